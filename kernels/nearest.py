@@ -1,0 +1,132 @@
+"""Distances between 8-bit vectors, and selection of the smallest."""
+
+import numpy as np
+
+from .arrays import F32, I8, I32, I64, Bool
+from .jit import kernel, step, tight
+
+BLOCK = 64  # Vector lengths are multiples of this.
+
+
+@tight
+def squared_distance(first: I8, second: I8) -> np.int32:
+    total = np.int32(0)
+    # A loop of fixed length compiles to a few vector instructions, with no remainder to handle.
+    for start in range(0, first.size, BLOCK):
+        for i in range(BLOCK):
+            place = np.uint64(start + i)
+            gap = np.int32(np.int16(first[place]) - np.int16(second[place]))
+            total = np.int32(total + gap * gap)
+    return total
+
+
+@step
+def new_heap(size: int, limit: float) -> tuple[F32, I64]:
+    """Return a max-heap of distances and their items, filled with `limit` and no item (-1)."""
+    return np.full(size, limit, np.float32), np.full(size, -1, np.int64)
+
+
+@tight
+def replace_worst(distances: F32, items: I64, distance: float, item: int) -> None:
+    """Among equal distances, the later item is the worse."""
+    parent = 0
+    while 2 * parent + 1 < distances.size:
+        child = 2 * parent + 1
+        if child + 1 < distances.size:
+            right = child + 1
+            child += int(_worse(distances[right], items[right], distances[child], items[child]))
+        if not _worse(distances[child], items[child], distance, item):
+            break
+        distances[parent], items[parent] = distances[child], items[child]
+        parent = child
+    distances[parent], items[parent] = distance, item
+
+
+@tight
+def offer(distances: F32, items: I64, distance: float, item: int) -> None:
+    """Put an item in the heap if it beats the worst there."""
+    if _worse(distances[0], items[0], np.float32(distance), item):
+        replace_worst(distances, items, np.float32(distance), item)
+
+
+@tight
+def _worse(distance: float, item: int, other_distance: float, other_item: int) -> bool:
+    later = np.uint64(item) > np.uint64(other_item)
+    return (distance > other_distance) | ((distance == other_distance) & later)
+
+
+@step
+def drain(distances: F32, items: I64) -> tuple[F32, I64]:
+    """Sort a heap in place, best first, and return the part that holds items."""
+    for end in range(distances.size - 1, 0, -1):
+        distance, item = distances[end], items[end]
+        distances[end], items[end] = distances[0], items[0]
+        replace_worst(distances[:end], items[:end], distance, item)
+    count = 0
+    while count < items.size and items[count] >= 0:
+        count += 1
+    return distances[:count], items[:count]
+
+
+@kernel
+def scan(key: I8, keys: I8, allowed: Bool, start: int, size: int) -> I64:
+    """Return the `size` allowed rows from `start` on that are nearest to `key`, nearest first."""
+    distances, items = new_heap(size, np.inf)
+    _scan(key, keys, allowed, start, distances, items)
+    return drain(distances, items)[1]
+
+
+@tight
+def _scan(key: I8, keys: I8, allowed: Bool, start: int, distances: F32, items: I64) -> None:
+    for row in range(start, len(keys)):
+        if allowed[row]:
+            distance = np.float32(squared_distance(key, keys[row]))
+            if distance < distances[0]:
+                replace_worst(distances, items, distance, row)
+
+
+@kernel
+def nearest_centres(vectors: I8, centres: I8) -> I32:
+    """Return the number of each vector's nearest centre."""
+    nearest = np.empty(len(vectors), np.int32)
+    _nearest_centres(vectors, centres, nearest)
+    return nearest
+
+
+@tight
+def _nearest_centres(vectors: I8, centres: I8, nearest: I32) -> None:
+    for row in range(len(vectors)):
+        best, least = 0, np.iinfo(np.int32).max
+        for centre in range(len(centres)):
+            distance = squared_distance(vectors[row], centres[centre])
+            best, least = (centre, distance) if distance < least else (best, least)
+        nearest[row] = best
+
+
+@kernel
+def probe_lists(
+    parts: I8, lists: tuple[I8, I64, I32], vectors: I8, allowed: Bool, probes: int, size: int
+) -> I64:
+    """Return, for each part, the images of the `size` nearest regions in its nearest lists."""
+    centres, starts, members = lists
+    every_list = np.ones(len(centres), np.bool_)
+    found, count = np.empty(len(parts) * size, np.int64), 0
+    for part in parts:
+        distances, images = new_heap(size, np.inf)
+        for near in scan(part, centres, every_list, np.int64(0), probes):
+            _probe(
+                part, members[starts[near] : starts[near + 1]], vectors, allowed, distances, images
+            )
+        for image in images:
+            found[count] = image
+            count += image >= 0
+    return found[:count]
+
+
+@tight
+def _probe(part: I8, members: I32, vectors: I8, allowed: Bool, distances: F32, images: I64) -> None:
+    for member in range(len(members)):
+        region, image = members[member, 0], np.int64(members[member, 1])
+        distance = np.float32(squared_distance(part, vectors[region]))
+        if distance < distances[0] and allowed[image]:
+            replace_worst(distances, images, distance, image)

@@ -1,0 +1,118 @@
+"""Exact ranking of images: the distance between contexts plus the EMD between regions.
+
+A block of images is a tuple of keys (n, context + region size), the starts of each image's regions
+(n + 1), region vectors (m, region size) and region geometry (m, 7). Distances are in steps of the
+8-bit vectors.
+"""
+
+import numpy as np
+
+from .arrays import F32, F64, I8, I64, U16
+from .emd import MAX_REGIONS, Workspace, lower_bound, new_workspace, solve
+from .jit import kernel, step, tight
+from .nearest import drain, new_heap, offer, squared_distance
+from .regions import AREA
+
+Block = tuple[I8, I64, I8, U16]
+Problem = tuple[F64, I64, F64]
+_ROUNDING = 1e-3  # Bounds and distances are added up in different orders.
+
+
+@kernel
+def rank(
+    examples: Block, images: Block, partial: bool, candidates: I64, k: int, limit: float
+) -> tuple[F32, I64]:
+    """Return the distances and positions of the k candidates nearest to the examples on average.
+
+    With `partial`, an example is a part that only has to be found within an image: contexts are
+    ignored, and regions of the image may go unmatched. Only distances up to `limit` are returned.
+    Candidates are cheapest to rank in roughly ascending order.
+    """
+    distances, positions = new_heap(k, limit)
+    problem, workspace = _new_problem(), new_workspace(np.int64(MAX_REGIONS))
+    _rank(examples, images, partial, candidates, distances, positions, problem, workspace)
+    return drain(distances, positions)
+
+
+@kernel
+def match(
+    examples: Block, example: int, images: Block, position: int, partial: bool
+) -> tuple[F64, I64]:
+    """Return the costs and the optimal flows from an example's regions to an image's."""
+    problem, workspace = _new_problem(), new_workspace(np.int64(MAX_REGIONS))
+    supplies, room = _pose(examples, example, images, position, partial, problem)
+    solve(problem[0], problem[1][0, :supplies], problem[1][1, :room], workspace)
+    return problem[0][:supplies, :room], workspace[0][:supplies, :room]
+
+
+@step
+def _new_problem() -> Problem:
+    """Return space for the costs, for both sides' masses and for the lower bound."""
+    return (
+        np.empty((MAX_REGIONS, MAX_REGIONS), np.float64),
+        np.empty((2, MAX_REGIONS), np.int64),
+        np.empty(MAX_REGIONS, np.float64),
+    )
+
+
+@tight
+def _rank(
+    examples: Block,
+    images: Block,
+    partial: bool,
+    candidates: I64,
+    distances: F32,
+    positions: I64,
+    problem: Problem,
+    workspace: Workspace,
+) -> None:
+    keys, count = examples[0], len(examples[0])
+    costs, masses, scratch = problem
+    split = keys.shape[1] - examples[2].shape[1]
+    # Each mean region is rounded by up to half a step along every axis.
+    slack = np.sqrt(examples[2].shape[1])
+    for position in candidates:
+        allowance = count * (distances[0] + _ROUNDING)
+        total = bound = 0.0
+        for example in range(0 if partial else count):
+            key, other = keys[example], images[0][position]
+            total += np.sqrt(squared_distance(key[:split], other[:split]))
+            bound += np.sqrt(squared_distance(key[split:], other[split:])) - slack
+        # EMD is at least the distance between the mean regions (Rubner et al. 2000).
+        if total + bound > allowance:
+            continue
+        for example in range(count):
+            sources, sinks = _pose(examples, example, images, position, partial, problem)
+            supplies, room = masses[0, :sources], masses[1, :sinks]
+            if total + lower_bound(costs, supplies, room, partial, scratch) > allowance:
+                total = np.inf
+                break
+            total += solve(costs, supplies, room, workspace)
+        if total <= allowance:
+            offer(distances, positions, total / count, position)
+
+
+@tight
+def _pose(
+    examples: Block, example: int, images: Block, position: int, partial: bool, problem: Problem
+) -> tuple[int, int]:
+    """Fill in the costs and the masses, and return the numbers of regions on both sides."""
+    costs, masses, _ = problem
+    first, other_first = examples[1][example], images[1][position]
+    sources, sinks = examples[1][example + 1] - first, images[1][position + 1] - other_first
+    vectors, areas = examples[2][first:], examples[3][first:, AREA]
+    other_vectors, other_areas = images[2][other_first:], images[3][other_first:, AREA]
+    area = other_area = 0
+    for source in range(sources):
+        area += areas[source]
+        for sink in range(sinks):
+            squares = squared_distance(vectors[source], other_vectors[sink])
+            costs[source, sink] = np.sqrt(np.float32(squares))
+    for sink in range(sinks):
+        other_area += other_areas[sink]
+    # Cross-multiplying gives both sides the same total without rounding.
+    for source in range(sources):
+        masses[0, source] = areas[source] * np.int64(other_area)
+    for sink in range(sinks):
+        masses[1, sink] = (other_area if partial else other_areas[sink]) * np.int64(area)
+    return sources, sinks
