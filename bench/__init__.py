@@ -1,0 +1,1 @@
+"""Benchmarks, quality evaluations, and the commands that fit the shipped constants."""

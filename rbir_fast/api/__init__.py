@@ -1,0 +1,1 @@
+"""The public functions, and `Index`, which only composes the stages before it."""

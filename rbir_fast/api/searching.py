@@ -1,0 +1,153 @@
+"""Searching an index."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from sqlite3 import Connection
+from typing import Any, Unpack
+
+from rbir_fast import arguments
+from rbir_fast.api.base import IndexBase
+from rbir_fast.api.images import Segmentation, segment_with
+from rbir_fast.descriptors.signature import Signature
+from rbir_fast.errors import ArgumentError
+from rbir_fast.pixels.decoding import ImageLike
+from rbir_fast.retrieval import keywords
+from rbir_fast.retrieval.duplicates import duplicate_groups
+from rbir_fast.retrieval.hits import Hits
+from rbir_fast.retrieval.query import Part, Query
+from rbir_fast.retrieval.request import (
+    Filters,
+    SearchOptions,
+    distance_in_steps,
+    page,
+    refuse_unknown,
+    run_search,
+    select,
+)
+from rbir_fast.store import records
+from rbir_fast.store.view import View
+
+Example = ImageLike | Signature
+
+
+class Searching(IndexBase):
+    def search(
+        self,
+        image: Example | list[Example] | None = None,
+        k: int = 10,
+        *,
+        id: str | Sequence[str] | None = None,
+        box: Sequence[float] | None = None,
+        mask: Any = None,
+        point: Sequence[float] | None = None,
+        regions: Any = None,
+        **options: Unpack[SearchOptions],
+    ) -> Hits:
+        """Return the k images most like an example, or that best have some keywords.
+
+        Args:
+            image: A path, bytes, an array, a PIL image or a signature; or a list of them, for the
+                images nearest to all on average.
+            id: One or several stored images as examples. They are left out of the hits.
+            box: Search for the part (x, y, width, height) of the example, anywhere in an image.
+            mask: The same for the true pixels of a (height, width) array.
+            point: The same for the region that holds (x, y).
+            regions: The same for some of the regions that `segment` gives, or their labels.
+            options: See `SearchOptions` and `Filters`.
+        """
+        refuse_unknown(options, SearchOptions)
+        wanted = page(k, options.get("offset", 0), self.limits)
+        images = [] if image is None else image if isinstance(image, list | tuple) else [image]
+        ids = [] if id is None else [arguments.image_id(one) for one in arguments.several(id)]
+        query = part = None
+        if not (box is None and mask is None and point is None and regions is None):
+            if len(images) + len(ids) != 1:
+                raise ArgumentError("a box, mask, point or regions need exactly one example image")
+            part = Part(box, mask, point, regions)
+        # Images are analysed first, so that no transaction stays open meanwhile.
+        if part and images:
+            query = part.query(images[0], self._describer)
+        signatures = [] if part else [self._describer.describe(one) for one in images]
+        with self._catalogue.read() as (connection, view):
+            positions = []
+            if len(ids) == 1 and not (signatures or part):
+                query, positions = _stored_query(connection, view, ids[0])
+            elif ids or signatures:
+                signatures += [records.get(connection, self._spec, one).signature for one in ids]
+                positions = [_stored_query(connection, view, one)[1][0] for one in ids]
+                query = part.query(signatures[0], self._describer) if part else Query.of(signatures)
+            hits = run_search(connection, view, query, positions, wanted, options)
+        shown = [None if isinstance(one, Signature) else one for one in images]
+        return Hits(hits, self.path, shown, ids)
+
+    def search_many(
+        self,
+        images: Iterable[Example] = (),
+        k: int = 10,
+        *,
+        id: Iterable[str] = (),
+        workers: int | None = None,
+        **options: Unpack[SearchOptions],
+    ) -> list[Hits]:
+        """Run one search per image and then one per id, on all cores, and return them in order."""
+        if isinstance(images, str | bytes) or not isinstance(images, Iterable):
+            raise ArgumentError("search_many takes a list of images; use search for one")
+        queries: list[dict[str, Any]] = [{"image": image} for image in images]
+        queries += [{"id": one} for one in arguments.several(id)]
+        # Each search reads the options again, which would use up a generator.
+        shared: Any = {n: list(v) if isinstance(v, Iterator) else v for n, v in options.items()}
+        workers = arguments.worker_count(workers)
+        size = max(1, min(64, len(queries) // (4 * workers)))
+
+        def run(start: int) -> list[Hits]:
+            return [self.search(k=k, **query, **shared) for query in queries[start : start + size]]
+
+        with ThreadPoolExecutor(workers, "rbir") as pool:
+            return [hits for some in pool.map(run, range(0, len(queries), size)) for hits in some]
+
+    def duplicates(
+        self,
+        max_distance: float | None = None,
+        *,
+        workers: int | None = None,
+        **filters: Unpack[Filters],
+    ) -> list[list[str]]:
+        """Return the groups of ids that are copies of one picture, largest group first.
+
+        The default distance suits resized, recompressed and lightly cropped copies.
+        """
+        refuse_unknown(filters, Filters)
+        default = self._spec.duplicates_within
+        limit = distance_in_steps(default if max_distance is None else max_distance)
+        with self._catalogue.read() as (connection, view):
+            allowed, _ = select(connection, view, filters)
+            groups = duplicate_groups(view, allowed, limit, arguments.worker_count(workers))
+            named = [records.ids_of(connection, view.table.rows[g].tolist()) for g in groups]
+        return sorted((sorted(ids.values()) for ids in named), key=lambda ids: (-len(ids), ids))
+
+    def segment(self, image: ImageLike | None = None, *, id: str | None = None) -> Segmentation:
+        """Return the regions of an image or of a stored one, named with this index's concepts."""
+        if (image is None) == (id is None):
+            raise ArgumentError("give either an image or an id to segment")
+        with self._catalogue.read() as (connection, view):
+            if image is None:
+                record = records.get(connection, self._spec, arguments.image_id(id))
+                signature, source = record.signature, records.picture_of(connection, record.id)
+                return Segmentation.of(signature, view.labeller, signature.labels, source)
+        return segment_with(self._describer, view.labeller, image)
+
+    def vocabulary(self) -> list[str]:
+        """Return every word that `keywords=` accepts."""
+        with self._catalogue.read() as (connection, view):
+            return list(keywords.vocabulary(connection, view))
+
+
+def _stored_query(connection: Connection, view: View, id: str) -> tuple[Query, list[int]]:
+    """Return a stored image as a query, straight from the table, and its position."""
+    row, size = records.locate(connection, id)
+    table = view.table
+    position = int(table.rows.searchsorted(row))
+    starts, regions = table.starts[position : position + 2], table.regions_of(position)
+    key = table.keys[position : position + 1]
+    block = key, starts - starts[0], table.vectors[regions], table.geometry[regions]
+    return Query(block, [size]), [position]

@@ -1,0 +1,5 @@
+from rbir_fast.api.base import IndexBase
+
+
+class Teaching(IndexBase):
+    pass

@@ -1,0 +1,1 @@
+"""From pixels and regions to signatures. Nothing after this stage knows which descriptor ran."""

@@ -1,0 +1,1 @@
+"""From what callers hand over, through the descriptor, into the store."""

@@ -1,0 +1,185 @@
+"""Decoding with Pillow, at no more resolution than the caller needs."""
+
+import contextlib
+import io
+import os
+import stat
+import struct
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, BinaryIO
+
+import numpy as np
+import pillow_heif
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, UnidentifiedImageError
+
+from rbir_fast.errors import ArgumentError, ImageError, LimitError, RbirError
+from rbir_fast.limits import DEFAULT_LIMITS, Limits
+from rbir_fast.pixels.colour import to_eight_bits, to_srgb
+
+PathLike = str | os.PathLike[str]
+ImageLike = PathLike | bytes | bytearray | memoryview | NDArray[Any] | Image.Image
+Size = tuple[int, int]
+
+WORKING_SIDE = 192
+_SIDE_STEP, _SHORTEST_SIDE = 16, 32
+# Pillow also opens EPS, by running Ghostscript, and formats that it recognises by guesswork.
+_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "GIF", "BMP", "PPM", "JPEG2000")
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+pillow_heif.register_heif_opener()
+
+
+@dataclass(frozen=True)
+class Picture:
+    """Upright sRGB pixels, (H, W, 3), and the (width, height) of the full-size image."""
+
+    pixels: NDArray[np.uint8]
+    size: Size
+
+
+def working_size(size: Size) -> Size:
+    """Scale the long side to 192. Sides are multiples of 16, which keeps FFT plans few."""
+    width, height = (
+        max(_SHORTEST_SIDE, round(side * WORKING_SIDE / max(size) / _SIDE_STEP) * _SIDE_STEP)
+        for side in size
+    )
+    return width, height
+
+
+def load_picture(image: ImageLike, limits: Limits = DEFAULT_LIMITS) -> Picture:
+    """Decode an image to the working size."""
+    decoded, size = decode(image, working_size, limits)
+    return Picture(np.asarray(decoded), size)
+
+
+def load_preview(image: ImageLike, side: int, limits: Limits = DEFAULT_LIMITS) -> Image.Image:
+    """Decode an image for display, upright and in sRGB, with a long side of at most `side`."""
+
+    def fit(size: Size) -> Size:
+        scale = min(1, side / max(size))
+        return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+    return decode(image, fit, limits)[0]
+
+
+def decode(
+    image: ImageLike, resized: Callable[[Size], Size], limits: Limits
+) -> tuple[Image.Image, Size]:
+    """Return the first frame as upright sRGB of size `resized(full size)`, and its full size."""
+    with _explained(image), contextlib.ExitStack() as stack:
+        opened = _open(image, limits, stack)
+        size = opened.size
+        limits.check("pixels", size[0] * size[1])
+        if 0 in size:
+            raise ImageError("the image has no pixels")
+        target, box = resized(size), None
+        if opened is not image and size != target:
+            draft = opened.draft(None, (target[0] * 3 // 2, target[1] * 3 // 2))
+            box = draft[1] if draft else None
+        # TIFF turns itself as it loads, and then drops its orientation tag.
+        opened.load()
+        orientation, profile = _orientation(opened), opened.info.get("icc_profile")
+        small = to_eight_bits(opened)
+        if small.size != target:
+            shrinking = max(small.size) > max(target)
+            method = Image.Resampling.HAMMING if shrinking else Image.Resampling.BICUBIC
+            small = small.resize(target, method, box, reducing_gap=2)
+        small = to_srgb(small, profile)
+        if orientation in _TURNS:
+            return small.transpose(_TURNS[orientation]), size[::-1] if orientation > 4 else size
+        return small, size
+
+
+def open_file(path: PathLike, limits: Limits) -> BinaryIO:
+    """Open a regular file within the size limit. A pipe or a device could block for ever."""
+    with _explained(path):
+        status = os.stat(path)  # noqa: PTH116
+        if not stat.S_ISREG(status.st_mode):
+            raise ImageError("not a regular file")
+        limits.check("file_bytes", status.st_size)
+        return open(path, "rb")  # noqa: PTH123
+
+
+def read_file(path: PathLike, limits: Limits) -> bytes:
+    with open_file(path, limits) as file, _explained(path):
+        return file.read()
+
+
+def looks_like_image(path: PathLike) -> bool:
+    """Tell whether a file has the header of a supported format."""
+    try:
+        with open_file(path, DEFAULT_LIMITS) as file:
+            Image.open(file, formats=_FORMATS)
+    except Image.DecompressionBombError:
+        return True
+    except Exception:
+        return False
+    return True
+
+
+def copy_of(image: Image.Image, limits: Limits) -> Image.Image:
+    with _explained(image):
+        limits.check("pixels", image.width * image.height)
+        return image.copy()
+
+
+def check_array(array: NDArray[Any], limits: Limits) -> None:
+    """Refuse arrays whose range or channels would have to be guessed."""
+    if array.dtype != np.uint8:
+        raise ImageError(f"an array must have dtype uint8 (0 to 255), not {array.dtype}")
+    if array.ndim < 2 or array.shape[2:] not in {(), (3,), (4,)}:
+        raise ImageError(
+            "an array must have shape (height, width) for grey, (height, width, 3) for RGB "
+            f"or (height, width, 4) for RGBA, not {array.shape}"
+        )
+    limits.check("pixels", array.shape[0] * array.shape[1])
+
+
+def _open(image: ImageLike, limits: Limits, stack: contextlib.ExitStack) -> Image.Image:
+    if isinstance(image, bytes | bytearray | memoryview):
+        limits.check("file_bytes", len(image))
+        return Image.open(io.BytesIO(image), formats=_FORMATS)
+    if isinstance(image, str | os.PathLike):
+        return Image.open(stack.enter_context(open_file(image, limits)), formats=_FORMATS)
+    if isinstance(image, np.ndarray):
+        check_array(image, limits)
+        return Image.fromarray(image)
+    if isinstance(image, Image.Image):
+        return image
+    raise ArgumentError(
+        f"an image is a path, bytes, an array or a PIL image, not {type(image).__name__}"
+    )
+
+
+def _orientation(image: Image.Image) -> int:
+    try:
+        orientation = image.getexif().get(ExifTags.Base.Orientation)
+    except (OSError, SyntaxError, ValueError, struct.error):
+        return 1  # Damaged EXIF is no reason to reject the picture.
+    return orientation if isinstance(orientation, int) else 1
+
+
+@contextlib.contextmanager
+def _explained(image: ImageLike) -> Iterator[None]:
+    """Decoders raise many kinds of error on bad files. Give callers one, with the file's name."""
+    try:
+        yield
+    except Exception as error:
+        name = f"{os.fspath(image)}: " if isinstance(image, str | os.PathLike) else ""
+        cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
+        if isinstance(error, UnidentifiedImageError):
+            cause = "empty, or not an image in a supported format"
+        kind = type(error) if isinstance(error, RbirError) else ImageError
+        if isinstance(error, Image.DecompressionBombError | Image.DecompressionBombWarning):
+            kind = LimitError
+        raise kind(name + cause.removeprefix(name)) from error

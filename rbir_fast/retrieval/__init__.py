@@ -1,0 +1,1 @@
+"""From a query, through a shortlist and the exact distance, to hits."""

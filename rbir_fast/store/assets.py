@@ -1,0 +1,38 @@
+"""Named pieces of data in an index: trained models, and the manifest of the derived files."""
+
+import io
+from collections.abc import Mapping
+from sqlite3 import Connection
+
+import numpy as np
+
+from rbir_fast.kernels.arrays import Array
+
+
+def put_asset(connection: Connection, name: str, content: bytes) -> None:
+    connection.execute("REPLACE INTO assets SELECT ?, version, ? FROM state", (name, content))
+
+
+def get_asset(connection: Connection, name: str) -> bytes | None:
+    found = connection.execute("SELECT content FROM assets WHERE name = ?", (name,)).fetchone()
+    return bytes(found[0]) if found else None
+
+
+def delete_asset(connection: Connection, name: str) -> None:
+    connection.execute("DELETE FROM assets WHERE name = ?", (name,))
+
+
+def asset_versions(connection: Connection) -> dict[str, int]:
+    return dict(connection.execute("SELECT name, version FROM assets"))
+
+
+def pack_arrays(arrays: Mapping[str, Array]) -> bytes:
+    """Write arrays in NumPy's npz format, which cannot carry code as a pickle can."""
+    buffer = io.BytesIO()
+    np.savez(buffer, allow_pickle=False, **arrays)
+    return buffer.getvalue()
+
+
+def unpack_arrays(content: bytes) -> dict[str, Array]:
+    with np.load(io.BytesIO(content), allow_pickle=False) as archive:
+        return dict(archive)

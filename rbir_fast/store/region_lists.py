@@ -1,0 +1,70 @@
+"""Inverted lists over the regions of the first images of a table: the shortlist for parts.
+
+A graph of millions of regions would take gigabytes in every process. These lists are mapped.
+"""
+
+import math
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+
+from rbir_fast.kernels.arrays import I8, I32, I64, Bool
+from rbir_fast.kernels.nearest import nearest_centres, probe_lists
+from rbir_fast.store.derived import DerivedFiles, Description
+from rbir_fast.store.table import Table, starts_from
+
+_SAMPLES_PER_LIST, _ROUNDS = 32, 5
+_PROBES = 12
+
+
+@dataclass(frozen=True)
+class RegionLists:
+    """List i is members[starts[i]:starts[i + 1]]: each a region and the position of its image."""
+
+    centres: I8
+    starts: I64
+    members: I32
+
+    @classmethod
+    def build(cls, table: Table, workers: int, earlier: "RegionLists | None") -> "RegionLists":
+        """Group the table's regions, reusing the earlier lists until they have grown fourfold."""
+        count = math.isqrt(len(table.vectors))
+        homes = np.empty(len(table.vectors), np.int32)
+        if earlier and 2 * len(earlier.centres) > count:
+            centres, done = earlier.centres, len(earlier.members)
+            homes[earlier.members[:, 0]] = np.repeat(range(len(centres)), np.diff(earlier.starts))
+        else:
+            centres, done = _k_means(table.vectors, count), 0
+        with ThreadPoolExecutor(workers) as pool:
+            pieces = np.array_split(table.vectors[done:], workers)
+            homes[done:] = np.concatenate([*pool.map(nearest_centres, pieces, [centres] * workers)])
+        regions = np.argsort(homes.astype(np.uint16), kind="stable")
+        owners = np.repeat(np.arange(len(table), dtype=np.int32), np.diff(table.starts))
+        members = np.column_stack([regions.astype(np.int32), owners[regions]])
+        return cls(centres, starts_from(np.bincount(homes, minlength=len(centres))), members)
+
+    @classmethod
+    def load(cls, files: DerivedFiles, described: dict[str, Description]) -> "RegionLists":
+        return cls(**{name: files.map_array(file)[0] for name, file in described.items()})
+
+    def save(self, files: DerivedFiles) -> dict[str, Description]:
+        return {name: files.write_array(f"list-{name}", a) for name, a in vars(self).items()}
+
+    def nearest(self, parts: I8, vectors: I8, allowed: Bool, count: int) -> I64:
+        """Return the allowed images that hold about the `count` nearest regions to each part."""
+        lists = self.centres, self.starts, self.members
+        return np.unique(probe_lists(parts, lists, vectors, allowed, _PROBES, count))
+
+
+def _k_means(vectors: I8, count: int) -> I8:
+    random = np.random.default_rng(0)
+    sample = vectors[random.integers(len(vectors), size=count * _SAMPLES_PER_LIST)]
+    centres = sample[:count].copy()
+    for _ in range(_ROUNDS):
+        homes = nearest_centres(sample, centres)
+        order = np.argsort(homes)
+        used, firsts, sizes = np.unique(homes[order], return_index=True, return_counts=True)
+        sums = np.add.reduceat(sample[order], firsts, dtype=np.int32)
+        centres[used] = np.rint(sums / sizes[:, None])
+    return centres
