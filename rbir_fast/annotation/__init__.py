@@ -1,0 +1,1 @@
+"""Given tags, and the annotators that learn from them (More and Mishra)."""

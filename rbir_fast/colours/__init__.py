@@ -1,0 +1,1 @@
+"""The MPEG-7 dominant colour descriptor, and search by colour."""
