@@ -61,7 +61,8 @@ class KernelCache:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._name = function.__name__
-        self._source = Path(function.__code__.co_filename)
+        # Read now: by the first call, an upgrade may have replaced the code that was imported.
+        self._sources = _sources(Path(function.__code__.co_filename))
 
     def load_overload(self, signature: Any, target_context: Any) -> Any:
         content = read(self._entry(signature, target_context.codegen()))
@@ -78,7 +79,7 @@ class KernelCache:
 
     def _entry(self, signature: Any, codegen: Any) -> str:
         toolchain = (sys.version, numba.__version__, numba.config.BOUNDSCHECK)
-        key = (_sources(self._source), str(signature), codegen.magic_tuple(), toolchain)
+        key = (self._sources, str(signature), codegen.magic_tuple(), toolchain)
         return f"{self._name}-{xxhash.xxh3_128_hexdigest(repr(key).encode())}"
 
 

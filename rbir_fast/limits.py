@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from rbir_fast import arguments
 from rbir_fast.errors import LimitError
 
 
@@ -21,6 +22,11 @@ class Limits:
     file_bytes: int = 512 << 20
     metadata_bytes: int = 1 << 20
     k: int = 100_000
+
+    def __post_init__(self) -> None:
+        for name, limit in vars(self).items():
+            if name != "pixels" or limit is not None:
+                arguments.whole_number(f"the limit {name}", limit, least=1)
 
     def check(self, name: str, value: int) -> None:
         """Raise `LimitError` if `value` is above the limit of that name."""

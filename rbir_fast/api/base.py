@@ -1,5 +1,6 @@
 """Opening and closing an index."""
 
+import os
 import shutil
 from pathlib import Path
 from types import TracebackType
@@ -9,7 +10,7 @@ from rbir_fast import arguments
 from rbir_fast.concepts.models import load_labeller
 from rbir_fast.descriptors.describer import DEFAULT_DESCRIPTOR, Describer
 from rbir_fast.descriptors.signature import SPECS, Signature
-from rbir_fast.errors import NotFoundError, StoreError
+from rbir_fast.errors import ArgumentError, RbirError, StoreError
 from rbir_fast.limits import DEFAULT_LIMITS, Limits
 from rbir_fast.pixels.decoding import ImageLike, PathLike
 from rbir_fast.store.catalogue import Catalogue
@@ -40,9 +41,11 @@ class IndexBase:
             timeout: How many seconds a write waits for another writer.
         """
         self.path = Path(arguments.absolute(path))
+        if not isinstance(limits, Limits):
+            raise ArgumentError(f"limits must be an rbir_fast.Limits, not {limits!r}")
         self.limits = limits
         spec = SPECS[arguments.one_of("descriptor", descriptor or DEFAULT_DESCRIPTOR, SPECS)]
-        self._made_folder = create and not self.path.exists()
+        self._made_folder = create and not os.path.lexists(self.path)
         self._database = Database(self.path, *arguments.finite_numbers("timeout", [timeout], 1))
         try:
             state = self._database.open((spec.name, spec.version) if create else None)
@@ -50,7 +53,7 @@ class IndexBase:
         except BaseException:
             self._database.close()
             raise
-        self._describer = Describer(state.descriptor, model and str(model), device, limits)
+        self._describer = Describer(state.descriptor, str(model) if model else None, device, limits)
         self._spec = self._describer.spec
         self._catalogue = Catalogue(self._database, self._spec, load_labeller)
 
@@ -78,9 +81,9 @@ class IndexBase:
         self, kind: type | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         # A mistyped folder should not leave a new, empty index behind.
-        abandoned = self._made_folder and isinstance(error, NotFoundError) and self._untouched()
+        abandoned = self._made_folder and isinstance(error, RbirError) and self._untouched()
         self.close()
-        if abandoned:
+        if abandoned and not self._database.is_open_elsewhere():
             shutil.rmtree(self.path, ignore_errors=True)
 
     def __reduce__(self) -> tuple[Any, ...]:

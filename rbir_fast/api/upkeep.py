@@ -14,7 +14,7 @@ from rbir_fast.indexing.sources import Item
 from rbir_fast.pixels.decoding import ImageLike, PathLike
 from rbir_fast.store import records
 from rbir_fast.store.assets import asset_versions
-from rbir_fast.store.database import FORMAT_VERSION, read_state
+from rbir_fast.store.database import FORMAT_VERSION, file_size, read_state
 from rbir_fast.store.snapshot import ASSET as SNAPSHOT
 from rbir_fast.store.values import from_blob, paths_under, select_in, to_blob
 
@@ -34,7 +34,7 @@ class Upkeep(Collection):
             "tagged": tagged,
             "models": sorted(assets.keys() - {SNAPSHOT}),
             "graph": SNAPSHOT in assets,
-            "bytes": sum(_size(file) for file in self.path.rglob("*")),
+            "bytes": sum(file_size(file) for file in self.path.rglob("*")),
         }
 
     def check(self) -> list[str]:
@@ -43,21 +43,15 @@ class Upkeep(Collection):
         `optimise` rebuilds damaged derived files.
         """
         with self._database.read() as connection:
-            problems = [row[0] for row in connection.execute("PRAGMA integrity_check")]
-            if problems != ["ok"]:
-                return problems
-            problems = [f"damaged signature: {id}" for id in records.damaged_ids(connection)]
-            (count,) = connection.execute("SELECT count(*) FROM images").fetchone()
-            if count != read_state(connection).images:
-                problems.append("the stored count of images is wrong")
-            if connection.execute("PRAGMA foreign_key_check").fetchall():
-                problems.append("some rows belong to no image")
-        return problems + [f"damaged derived file: {f}" for f in self._catalogue.damaged_files()]
+            problems = records.problems(connection)
+        return problems or [f"damaged derived file: {f}" for f in self._catalogue.damaged_files()]
 
     def optimise(self, *, workers: int | None = None) -> None:
-        """Rebuild the graph and the other derived files now. Large indexes do so as they grow."""
+        """Rebuild the derived files, as a large index does by itself, and repack the database."""
         self._catalogue.save_snapshot(arguments.worker_count(workers), rebuild=True)
-        self._database.reclaim()
+        with self._database.read() as connection:
+            ever_removed = read_state(connection).last_removal > 0
+        self._database.reclaim(repack=ever_removed)
 
     def relocate(self, old: PathLike, new: PathLike) -> int:
         """Point the images under one folder at another, and return how many there were.
@@ -145,10 +139,3 @@ class Upkeep(Collection):
                     records.put_tags(connection, tags)
         report.failed |= missing
         return report
-
-
-def _size(file: Path) -> int:
-    try:
-        return file.stat().st_size if file.is_file() else 0
-    except FileNotFoundError:  # A writer has just replaced it.
-        return 0

@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Sequence
 
 from rbir_fast.cli import annotation, collection, concepts, demo, search, serve, upkeep
-from rbir_fast.cli.common import CompileNotice
+from rbir_fast.cli.common import CompileNotice, printable
 from rbir_fast.errors import RbirError
 
 
@@ -28,9 +28,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments = commands.choices[words[0]].parse_intermixed_args(words[1:])
     _take_over_process(arguments.max_pixels)
     try:
-        return int(arguments.run(arguments) or 0)
+        code = int(arguments.run(arguments) or 0)
+        sys.stdout.flush()
+        return code
     except RbirError as error:
-        print(f"rbir: {error}", file=sys.stderr)
+        print(printable(f"rbir: {error}"), file=sys.stderr)
     except KeyboardInterrupt:
         print("rbir: interrupted; what was finished is kept", file=sys.stderr)
         return 130

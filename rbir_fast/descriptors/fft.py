@@ -36,10 +36,11 @@ def plan(source: C64, target: C64, *, inverse: bool) -> Callable[[], None]:
     direction = "FFTW_BACKWARD" if inverse else "FFTW_FORWARD"
     entry = f"fftw-{pyfftw.__version__}-{direction}-{'x'.join(map(str, source.shape))}"
     with _planning:
-        if wisdom := cache.read(entry):
-            pyfftw.import_wisdom((b"", wisdom, b""))
+        wisdom = cache.read(entry)
+        # FFTW refuses wisdom that was measured with another processor's instructions.
+        known = wisdom and pyfftw.import_wisdom((b"", wisdom, b""))[1]
         transform = pyfftw.FFTW(source, target, axes=(-2, -1), direction=direction)
-        if not wisdom:
+        if not known:
             cache.write(entry, pyfftw.export_wisdom()[1])
     execute: Callable[[], None] = transform.execute
     return execute

@@ -1,7 +1,6 @@
 """Bulk adding: batches flow from the caller, through the workers, to a single writer, in order."""
 
 import collections
-import itertools
 import os
 import struct
 import time
@@ -9,16 +8,12 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field
 
-import numpy as np
-from PIL import Image
-
 from rbir_fast import arguments
 from rbir_fast.descriptors.signature import Signature
 from rbir_fast.errors import RbirError
 from rbir_fast.indexing.analysis import Analyser, Job
 from rbir_fast.indexing.sources import Item
-from rbir_fast.limits import Limits
-from rbir_fast.pixels.decoding import ImageLike, check_array, copy_of
+from rbir_fast.pixels.decoding import own_copy
 from rbir_fast.store import records
 from rbir_fast.store.database import Database
 from rbir_fast.store.records import Entry
@@ -91,7 +86,7 @@ class Pipeline:
 
     def _changed_jobs(self, items: Iterable[Item]) -> Iterator[tuple[Job, int]]:
         """Yield the jobs that need a worker, with their sizes in bytes."""
-        for jobs in self._lookups(self._checked(items)):
+        for jobs, waited in _lookups(self._checked(items)):
             stored = self._stored_files(jobs)
             for job, size in jobs:
                 if self._report.cancelled:
@@ -105,7 +100,11 @@ class Pipeline:
                     self._unwritten.add(job.id)
                     stored.pop(to_blob(job.id), None)
                     yield job, size
+            if waited and self._batch:
+                self._submit()
             self._commit_if_due()
+            if self._report.cancelled:
+                return
 
     def _checked(self, items: Iterable[Item]) -> Iterator[tuple[Job, int]]:
         limits = self._analyser.describer.limits
@@ -117,17 +116,14 @@ class Pipeline:
                     path = arguments.absolute(image)
                     stamp, size = _stamp(path)
                     yield Job(id, None, path, stamp, text), size
+                elif isinstance(image, Signature):
+                    yield Job(id, image, None, None, text), 0
                 else:
-                    image, size = _own_copy(image, limits)
-                    yield Job(id, image, None, None, text), size
+                    # A camera loop refills its buffer while the image waits for a worker.
+                    own, size = own_copy(image, limits)
+                    yield Job(id, own, None, None, text), size
             except RbirError as error:
                 self._report.failed[str(id)] = str(error)
-
-    def _lookups(self, jobs: Iterator[tuple[Job, int]]) -> Iterator[list[tuple[Job, int]]]:
-        """Group files so that one query covers many. Images held in memory pass one by one."""
-        for is_file, group in itertools.groupby(jobs, lambda pair: pair[0].path is not None):
-            while some := list(itertools.islice(group, _FILES_PER_LOOKUP if is_file else 1)):
-                yield some
 
     def _stored_files(self, jobs: list[tuple[Job, int]]) -> dict[bytes, tuple[object, ...]]:
         """Return the path, stamp and metadata that a job must have to change nothing."""
@@ -185,17 +181,21 @@ class Pipeline:
         self._last_commit = time.monotonic()
 
 
-def _own_copy(image: ImageLike | Signature, limits: Limits) -> tuple[ImageLike | Signature, int]:
-    """Return an image that can wait for a worker, and its size. A camera loop refills its buffer."""
-    if isinstance(image, bytes | bytearray | memoryview):
-        limits.check("file_bytes", len(image))
-        return bytes(image), len(image)
-    if isinstance(image, np.ndarray):
-        check_array(image, limits)
-        return image.copy(order="C"), image.nbytes
-    if isinstance(image, Image.Image):
-        return copy_of(image, limits), 4 * image.width * image.height
-    return image, 0
+def _lookups(jobs: Iterable[tuple[Job, int]]) -> Iterator[tuple[list[tuple[Job, int]], bool]]:
+    """Group files, so that one query covers many. Images held in memory pass at once.
+
+    Each group comes with whether the stream has kept it waiting, as a camera would. Such images
+    are not held back until a batch fills.
+    """
+    group, waited, asked = [], 0.0, time.monotonic()
+    for job, size in jobs:
+        group.append((job, size))
+        slow = waited + time.monotonic() - asked >= _SECONDS_PER_COMMIT
+        if slow or job.path is None or len(group) == _FILES_PER_LOOKUP:
+            waited = 0 if slow else waited + time.monotonic() - asked
+            yield group, slow
+            group, asked = [], time.monotonic()
+    yield group, False
 
 
 def _stamp(path: str) -> tuple[bytes | None, int]:

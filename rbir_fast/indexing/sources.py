@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,8 @@ from rbir_fast.pixels.decoding import ImageLike, PathLike, looks_like_image
 from rbir_fast.store.values import Metadata
 
 _IMAGES = frozenset(
-    "jpg jpeg jpe jfif mpo png apng webp tif tiff gif bmp avif heic heif hif ppm pgm pbm jp2".split()  # noqa: SIM905
+    """jpg jpeg jpe jfif mpo png apng webp tif tiff gif bmp
+    avif heic heif hif ppm pgm pbm jp2""".split()  # noqa: SIM905
 )
 # Sidecars and camera RAW files can open as small images. Databases are not even opened, because
 # closing a file drops the locks that SQLite holds on it in this process.
@@ -22,7 +24,9 @@ _NEVER_IMAGES = frozenset(
     """thm xmp aae json lrv mov mp4 arw cr2 cr3 dng nef nrw orf pef raf rw2 srw
     db db-shm db-wal sqlite sqlite-shm sqlite-wal sqlite3 sqlite3-shm sqlite3-wal lock""".split()  # noqa: SIM905
 )
-_SYSTEM_FOLDERS = frozenset({"@eaDir", "__MACOSX", "#recycle", "$RECYCLE.BIN"})
+_SYSTEM_FOLDERS = frozenset(
+    {"@eaDir", "__MACOSX", "#recycle", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
+)
 
 
 class Item(NamedTuple):
@@ -91,14 +95,21 @@ def _walk(root: str) -> Iterator[str]:
                 inner.append(entry.path)
             elif entry.is_symlink() and os.path.isdir(entry.path):  # noqa: PTH112
                 target = os.path.realpath(entry.path)
-                if not any(os.path.commonpath([target, p]) in (target, p) for p in followed):
+                leads_up = any(
+                    Path(os.path.realpath(p)).is_relative_to(target) for p in (folder, root)
+                )
+                if not leads_up and not any(Path(target).is_relative_to(p) for p in followed):
                     followed.append(target)
                     inner.append(entry.path)
             elif (suffix := _suffix(entry.name)) in _IMAGES or (
-                suffix not in _NEVER_IMAGES and looks_like_image(entry.path)
+                suffix not in _NEVER_IMAGES and (_dangles(entry) or looks_like_image(entry.path))
             ):
                 yield entry.path
         pending += reversed(inner)
+
+
+def _dangles(entry: os.DirEntry[str]) -> bool:
+    return entry.is_symlink() and not os.path.exists(entry.path)  # noqa: PTH110
 
 
 def _suffix(name: str) -> str:

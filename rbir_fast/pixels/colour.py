@@ -16,27 +16,27 @@ _log = logging.getLogger(__name__)
 _NEARLY_WHITE = 224
 
 
-def to_eight_bits(image: Image.Image) -> Image.Image:
-    """Return the image in a mode that can be resampled: L, LA, RGB, RGBA, CMYK or LAB."""
+def to_opaque(image: Image.Image) -> Image.Image:
+    """Return the image without transparency, in a mode that resamples: L, RGB, CMYK or LAB."""
     if image.mode.startswith(("I", "F")):
-        return _from_deep_grey(image)
+        image = _from_deep_grey(image)
     if image.mode in {"CMYK", "LAB"}:
         return image
     mode = "L" if image.mode in {"1", "L", "LA", "La"} else "RGB"
-    mode += "A" if image.has_transparency_data else ""
-    return image if image.mode == mode else image.convert(mode)
+    if image.has_transparency_data:
+        return _flatten(_converted(image, mode + "A"), mode)
+    return _converted(image, mode)
 
 
 def to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
-    """Apply the ICC profile to a result of `to_eight_bits`, and flatten its transparency."""
-    alpha = image.getchannel("A") if image.mode in {"LA", "RGBA"} else None
-    if alpha is not None:
-        image = image.convert(image.mode[:-1])
+    """Apply the ICC profile to a result of `to_opaque`."""
     if profile and (transform := _transform(profile, image.mode)):
-        image = transform.apply(image)
-    if image.mode != "RGB":
-        image = image.convert("RGB")
-    return image if alpha is None else _flatten(image, alpha)
+        return transform.apply(image)
+    return _converted(image, "RGB")
+
+
+def _converted(image: Image.Image, mode: str) -> Image.Image:
+    return image if image.mode == mode else image.convert(mode)
 
 
 def _from_deep_grey(image: Image.Image) -> Image.Image:
@@ -47,8 +47,8 @@ def _from_deep_grey(image: Image.Image) -> Image.Image:
         raise ImageError("the image holds NaN or infinite values")
     # Sensors put 10 to 14 bits in 16-bit files, and floats run to 1 or to 255.
     bits = next((bits for bits in (1, 8, 12, 16) if peak < 2**bits), None)
-    scale = np.float32(255 / (2**bits - 1 if bits else peak))
-    grey = Image.fromarray(np.clip(values * scale + 0.5, 0, 255).astype(np.uint8))
+    scaled = np.multiply(values, 255 / (2**bits - 1 if bits else peak), dtype=np.float32)
+    grey = Image.fromarray(np.rint(scaled, out=scaled).clip(0, 255, out=scaled).astype(np.uint8))
     if "transparency" in image.info:
         grey.putalpha(Image.fromarray(values != image.info["transparency"]))
     return grey
@@ -67,9 +67,12 @@ def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
         return None
 
 
-def _flatten(image: Image.Image, alpha: Image.Image) -> Image.Image:
+def _flatten(image: Image.Image, mode: str) -> Image.Image:
     """Lay the image on white, or on black if it would vanish on white."""
-    on_white = Image.composite(image, Image.new("RGB", image.size, "white"), alpha)
-    if np.asarray(on_white).min() < _NEARLY_WHITE or alpha.getbbox() is None:
-        return on_white
-    return Image.composite(image, Image.new("RGB", image.size, "black"), alpha)
+    flat = Image.new(mode, image.size, "white")
+    flat.paste(image, mask=image)
+    counts = np.reshape(flat.histogram(), (-1, 256))
+    if not counts[:, :_NEARLY_WHITE].any() and image.getbbox():
+        flat.paste("black", (0, 0, *image.size))
+        flat.paste(image, mask=image)
+    return flat

@@ -16,7 +16,8 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from rbir_fast.errors import ArgumentError, ImageError, LimitError, RbirError
 from rbir_fast.limits import DEFAULT_LIMITS, Limits
-from rbir_fast.pixels.colour import to_eight_bits, to_srgb
+from rbir_fast.pixels.colour import to_opaque, to_srgb
+from rbir_fast.pixels.quiet import QuietPillow, is_made_an_error
 
 PathLike = str | os.PathLike[str]
 ImageLike = PathLike | bytes | bytearray | memoryview | NDArray[Any] | Image.Image
@@ -76,35 +77,34 @@ def decode(
     image: ImageLike, resized: Callable[[Size], Size], limits: Limits
 ) -> tuple[Image.Image, Size]:
     """Return the first frame as upright sRGB of size `resized(full size)`, and its full size."""
-    with _explained(image), contextlib.ExitStack() as stack:
+    with _explained(image), QuietPillow(), contextlib.ExitStack() as stack:
         opened = _open(image, limits, stack)
-        size = opened.size
-        limits.check("pixels", size[0] * size[1])
-        if 0 in size:
-            raise ImageError("the image has no pixels")
-        target, box = resized(size), None
+        size, box = opened.size, None
+        _check_size(size, limits)
+        target = resized(size)
         if opened is not image and size != target:
             draft = opened.draft(None, (target[0] * 3 // 2, target[1] * 3 // 2))
             box = draft[1] if draft else None
-        # TIFF turns itself as it loads, and then drops its orientation tag.
+        # TIFF and HEIF turn themselves as they load, and then drop their orientation tag.
         opened.load()
         orientation, profile = _orientation(opened), opened.info.get("icc_profile")
-        small = to_eight_bits(opened)
-        if small.size != target:
-            shrinking = max(small.size) > max(target)
-            method = Image.Resampling.HAMMING if shrinking else Image.Resampling.BICUBIC
-            small = small.resize(target, method, box, reducing_gap=2)
-        small = to_srgb(small, profile)
+        picture = to_opaque(opened)
         if orientation in _TURNS:
-            return small.transpose(_TURNS[orientation]), size[::-1] if orientation > 4 else size
-        return small, size
+            # Turning comes first because resampling rounds each direction differently.
+            picture, box = picture.transpose(_TURNS[orientation]), None
+            size, target = (size[::-1], target[::-1]) if orientation > 4 else (size, target)
+        if picture.size != target:
+            shrinking = max(picture.size) > max(target)
+            method = Image.Resampling.HAMMING if shrinking else Image.Resampling.BICUBIC
+            picture = picture.resize(target, method, box, reducing_gap=2)
+        return to_srgb(picture, profile), size
 
 
 def open_file(path: PathLike, limits: Limits) -> BinaryIO:
     """Open a regular file within the size limit. A pipe or a device could block for ever."""
     with _explained(path):
         status = os.stat(path)  # noqa: PTH116
-        if not stat.S_ISREG(status.st_mode):
+        if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
             raise ImageError("not a regular file")
         limits.check("file_bytes", status.st_size)
         return open(path, "rb")  # noqa: PTH123
@@ -118,7 +118,7 @@ def read_file(path: PathLike, limits: Limits) -> bytes:
 def looks_like_image(path: PathLike) -> bool:
     """Tell whether a file has the header of a supported format."""
     try:
-        with open_file(path, DEFAULT_LIMITS) as file:
+        with open_file(path, DEFAULT_LIMITS) as file, QuietPillow():
             Image.open(file, formats=_FORMATS)
     except Image.DecompressionBombError:
         return True
@@ -127,13 +127,33 @@ def looks_like_image(path: PathLike) -> bool:
     return True
 
 
-def copy_of(image: Image.Image, limits: Limits) -> Image.Image:
-    with _explained(image):
-        limits.check("pixels", image.width * image.height)
-        return image.copy()
+def own_copy(image: ImageLike, limits: Limits) -> tuple[ImageLike, int]:
+    """Check an image held in memory. Return a copy that its owner cannot change, and its bytes."""
+    if isinstance(image, bytes | bytearray | memoryview):
+        limits.check("file_bytes", size := memoryview(image).nbytes)
+        return bytes(image), size
+    if isinstance(image, np.ndarray):
+        _check_array(image, limits)
+        return np.array(image, order="C"), image.nbytes
+    if isinstance(image, Image.Image):
+        with _explained(image), QuietPillow():
+            _check_size(image.size, limits)
+            return image.copy(), 4 * image.width * image.height
+    raise _not_an_image(image)
 
 
-def check_array(array: NDArray[Any], limits: Limits) -> None:
+def _check_size(size: Size, limits: Limits) -> None:
+    pixels, warned_above = size[0] * size[1], Image.MAX_IMAGE_PIXELS
+    if not pixels:
+        raise ImageError("the image has no pixels")
+    limits.check("pixels", pixels)
+    if warned_above and pixels > warned_above:
+        most = warned_above * (1 if is_made_an_error(Image.DecompressionBombWarning) else 2)
+        if pixels > most:
+            raise Image.DecompressionBombError(f"{pixels:,} pixels are above the limit of {most:,}")
+
+
+def _check_array(array: NDArray[Any], limits: Limits) -> None:
     """Refuse arrays whose range or channels would have to be guessed."""
     if array.dtype != np.uint8:
         raise ImageError(f"an array must have dtype uint8 (0 to 255), not {array.dtype}")
@@ -142,21 +162,26 @@ def check_array(array: NDArray[Any], limits: Limits) -> None:
             "an array must have shape (height, width) for grey, (height, width, 3) for RGB "
             f"or (height, width, 4) for RGBA, not {array.shape}"
         )
-    limits.check("pixels", array.shape[0] * array.shape[1])
+    with _explained(array):
+        _check_size((array.shape[1], array.shape[0]), limits)
 
 
 def _open(image: ImageLike, limits: Limits, stack: contextlib.ExitStack) -> Image.Image:
     if isinstance(image, bytes | bytearray | memoryview):
-        limits.check("file_bytes", len(image))
+        limits.check("file_bytes", memoryview(image).nbytes)
         return Image.open(io.BytesIO(image), formats=_FORMATS)
     if isinstance(image, str | os.PathLike):
         return Image.open(stack.enter_context(open_file(image, limits)), formats=_FORMATS)
     if isinstance(image, np.ndarray):
-        check_array(image, limits)
+        _check_array(image, limits)
         return Image.fromarray(image)
     if isinstance(image, Image.Image):
         return image
-    raise ArgumentError(
+    raise _not_an_image(image)
+
+
+def _not_an_image(image: object) -> ArgumentError:
+    return ArgumentError(
         f"an image is a path, bytes, an array or a PIL image, not {type(image).__name__}"
     )
 
@@ -180,6 +205,6 @@ def _explained(image: ImageLike) -> Iterator[None]:
         if isinstance(error, UnidentifiedImageError):
             cause = "empty, or not an image in a supported format"
         kind = type(error) if isinstance(error, RbirError) else ImageError
-        if isinstance(error, Image.DecompressionBombError | Image.DecompressionBombWarning):
+        if isinstance(error, Image.DecompressionBombError):
             kind = LimitError
         raise kind(name + cause.removeprefix(name)) from error

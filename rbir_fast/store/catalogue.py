@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import logging
-import os
 import threading
 from collections.abc import Callable, Iterator
 from sqlite3 import Connection
@@ -94,14 +93,18 @@ class Catalogue:
 
     def damaged_files(self) -> list[str]:
         with self._database.read() as connection:
-            saved = _manifest(connection)
+            content = get_asset(connection, snapshot.ASSET)
+        if (saved := Manifest.parse(content)) is None:
+            return ["the manifest: its checksum is wrong"] if content else []
         problems = []
-        for file in saved.files if saved else ():
+        for file in saved.files:
             try:
                 self._files.verified(file)
             except DamagedFileError as error:
                 problems.append(str(error))
-        return problems
+        with self._database.read() as connection:
+            superseded = get_asset(connection, snapshot.ASSET) != content
+        return self.damaged_files() if problems and superseded else problems
 
     def _view_for(self, connection: Connection) -> View:
         view = self._view
@@ -119,7 +122,7 @@ class Catalogue:
             superseded = (
                 asset_versions(connection).get(snapshot.ASSET) != view.assets[snapshot.ASSET]
             )
-        if not superseded and os.access(self._database.folder, os.W_OK):
+        if not superseded and self._database.writable:
             self._try_to_save(workers=1)
 
     def _try_to_save(self, workers: int) -> None:
@@ -129,7 +132,11 @@ class Catalogue:
             _log.warning("searches will scan more than they need to: %s", error)
 
     def _save(self, workers: int, rebuild: bool) -> None:
+        damaged = self.damaged_files()
         with self._database.read() as connection:
+            if damaged:  # What is mapped may have changed since it was verified.
+                with self._lock:
+                    self._view = None
             view, saved = self._view_for(connection), _manifest(connection)
         if view.count == 0:
             with self._database.write() as connection:

@@ -24,14 +24,15 @@ class DerivedFiles:
         self.folder = index_folder / "derived"
 
     def write(self, kind: str, save: Callable[[Path], object], spare: int = 0) -> Description:
-        """Store the file that `save` writes, followed by a hole of `spare` bytes."""
+        """Store the file that `save` writes, followed by `spare` zero bytes."""
         draft = self.folder / f"{uuid.uuid4().hex}.tmp"
         try:
             save(draft)
             size = draft.stat().st_size
             name = f"{kind}-{_checksum(draft, size)}"
-            with draft.open("r+b") as file:
-                file.truncate(size + spare)
+            with draft.open("ab") as file:
+                file.write(bytes(spare))  # Touching a mapped hole can raise SIGBUS on a full disk.
+                file.flush()
                 os.fsync(file.fileno())
             draft.replace(self.folder / name)
         finally:

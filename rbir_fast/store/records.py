@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from sqlite3 import Connection
+from sqlite3 import Connection, DatabaseError
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -190,7 +190,24 @@ def signatures_by_digest(
     }
 
 
-def damaged_ids(connection: Connection) -> list[str]:
+def problems(connection: Connection) -> list[str]:
+    """Verify every page and every signature."""
+    try:
+        found = [line for (line,) in connection.execute("PRAGMA integrity_check")]
+    except DatabaseError as error:
+        found = [str(error)]
+    if found != ["ok"]:
+        return [f"damaged database: {line}" for line in found]
+    found = [f"damaged signature: {id}" for id in _damaged_ids(connection)]
+    (count,) = connection.execute("SELECT count(*) FROM images").fetchone()
+    if count != read_state(connection).images:
+        found.append("the stored count of images is wrong")
+    if connection.execute("PRAGMA foreign_key_check").fetchall():
+        found.append("some rows belong to no image")
+    return found
+
+
+def _damaged_ids(connection: Connection) -> list[str]:
     """Return the images whose signature is missing or does not match its checksum."""
     found = connection.execute(
         f"SELECT id, {_SIGNATURE} FROM images LEFT JOIN signatures USING (row)"

@@ -8,6 +8,9 @@ the files are complete, so a crash leaves the previous snapshot in force.
 import json
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from typing import Any
+
+import xxhash
 
 from rbir_fast.store.derived import DerivedFiles, Description
 from rbir_fast.store.graph import Graph
@@ -17,6 +20,8 @@ from rbir_fast.store.table import GrowingTable, Table
 ASSET = "snapshot"
 TAIL_LIMIT = 16_384  # Up to here, scanning the keys is as fast as the graph.
 _SPARE_IMAGES, _SPARE_REGIONS = 2 * TAIL_LIMIT, 16 * TAIL_LIMIT
+_COPIED_UP_TO = 4 * TAIL_LIMIT  # Readers copy smaller tables to append to them.
+_CHECKSUM_BYTES = 8
 
 
 @dataclass(frozen=True)
@@ -34,10 +39,13 @@ class Manifest:
 
     @classmethod
     def parse(cls, content: bytes | None) -> "Manifest | None":
-        return None if content is None else cls(**json.loads(content))
+        """Return None if there is no manifest, or a damaged one."""
+        checksum, text = (content or b"")[:_CHECKSUM_BYTES], (content or b"")[_CHECKSUM_BYTES:]
+        return cls(**json.loads(text)) if checksum == xxhash.xxh3_64_digest(text) else None
 
     def dump(self) -> bytes:
-        return json.dumps(asdict(self)).encode()
+        text = json.dumps(asdict(self)).encode()
+        return xxhash.xxh3_64_digest(text) + text
 
     @property
     def files(self) -> Iterator[Description]:
@@ -47,14 +55,12 @@ class Manifest:
 
 def save_parts(
     files: DerivedFiles, table: Table, graph: Graph, lists: RegionLists
-) -> dict[str, dict[str, Description]]:
-    """Write the files of a snapshot. Columns end in holes, which a reader's tail fills privately."""
-    columns = {
-        name: files.write_array(
-            name, column, _SPARE_IMAGES if len(column) <= len(table) + 1 else _SPARE_REGIONS
-        )
-        for name, column in table.columns.items()
-    }
+) -> dict[str, Any]:
+    """Write the files of a snapshot. Large columns end in room for a reader's private tail."""
+    columns = {}
+    for name, column in table.columns.items():
+        spare = _SPARE_REGIONS if name in {"vectors", "geometry", "concepts"} else _SPARE_IMAGES
+        columns[name] = files.write_array(name, column, spare if len(table) > _COPIED_UP_TO else 0)
     return {"columns": columns, "graph": graph.save(files), "lists": lists.save(files)}
 
 

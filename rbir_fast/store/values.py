@@ -4,15 +4,17 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 
-from rbir_fast.errors import ArgumentError
+from rbir_fast.errors import ArgumentError, LimitError
 from rbir_fast.kernels.arrays import I64
 from rbir_fast.limits import Limits
 
 Metadata = Mapping[str, Any]
+_DEEPEST, _LONGEST_NAME = 32, 1024  # Each stored value repeats its dotted name.
 _VARIABLES = 500  # Per statement, well inside SQLite's limit.
 
 
@@ -34,18 +36,13 @@ def paths_under(folder: str) -> tuple[bytes, bytes]:
 def dump_metadata(metadata: Metadata, limits: Limits) -> str:
     if not isinstance(metadata, Mapping):
         raise ArgumentError(f"metadata must be a mapping, not {type(metadata).__name__}")
-    encoder = json.JSONEncoder(allow_nan=False, separators=(",", ":"), default=_plain)
-    pieces, size = [], 0
+    limits.check("metadata_bytes", _least_bytes(metadata, limits.metadata_bytes, 0, 0))
     try:
-        for piece in encoder.iterencode(dict(metadata)):
-            pieces.append(piece)
-            size += len(piece)
-            if size > limits.metadata_bytes:
-                break
+        text = _ENCODER.encode(metadata)
     except (TypeError, ValueError, RecursionError) as error:
         raise ArgumentError(f"metadata must be JSON: {error}") from error
-    limits.check("metadata_bytes", size)
-    return "".join(pieces)
+    limits.check("metadata_bytes", len(text))
+    return text
 
 
 def leaves(value: Any, name: str = "") -> Iterator[tuple[bytes, Any]]:
@@ -82,7 +79,7 @@ def select_in(
     connection: sqlite3.Connection, query: str, values: Sequence[Any], *before: Any
 ) -> list[Any]:
     """Run a query whose `IN ({})` stands for any number of values, after the `before` ones."""
-    found = []
+    found: list[Any] = []
     for start in range(0, len(values), _VARIABLES):
         some = values[start : start + _VARIABLES]
         found += connection.execute(query.format(",".join("?" * len(some))), (*before, *some))
@@ -95,7 +92,32 @@ def select_rows(connection: sqlite3.Connection, query: str, parameters: Sequence
     return np.fromstring(text or "", np.int64, sep=",")
 
 
+def _least_bytes(value: Any, enough: int, depth: int, name_length: int) -> int:
+    """Return a lower bound on the size of a value as JSON, looking no further than `enough`."""
+    if depth > _DEEPEST or name_length > _LONGEST_NAME:
+        raise LimitError(
+            f"metadata may nest {_DEEPEST} deep, with dotted names of {_LONGEST_NAME} characters"
+        )
+    if isinstance(value, str):
+        return len(value) + 2
+    if isinstance(value, np.ndarray):
+        return value.size
+    size = 1
+    if isinstance(value, Mapping | list | tuple):
+        for key, inner in value.items() if isinstance(value, Mapping) else zip(repeat(""), value):
+            length = len(str(key)) + 1
+            size += length + _least_bytes(inner, enough - size, depth + 1, name_length + length)
+            if size > enough:
+                break
+    return size
+
+
 def _plain(value: Any) -> Any:
     if isinstance(value, np.number | np.bool_ | np.ndarray):
         return value.tolist()
+    if isinstance(value, Mapping):
+        return dict(value)
     raise TypeError(f"it holds a {type(value).__name__}")
+
+
+_ENCODER = json.JSONEncoder(allow_nan=False, separators=(",", ":"), default=_plain)
