@@ -4,7 +4,7 @@ import numpy as np
 
 from .arrays import C64, F32, I32, U8, U32
 from .gabor import pool_responses
-from .jit import kernel, tight
+from .jit import int64, kernel, tight
 from .patterns import (
     HISTOGRAM_SIZE,
     MOMENTS_SIZE,
@@ -60,8 +60,8 @@ def raw_features(
     for y in range(height):
         for third in range(3):
             zones[y, third * width // 3 : (third + 1) * width // 3] = 3 * (3 * y // height) + third
-    histograms = count_zone_colours(opponent, zones, np.int64(ZONES))
-    moments = colour_sums(opponent, zones, np.int64(ZONES)).astype(np.float32)
+    histograms = count_zone_colours(opponent, zones, int64(ZONES))
+    moments = colour_sums(opponent, zones, int64(ZONES)).astype(np.float32)
     energies = np.zeros((ZONES, 3, BANDS), np.float32)
     pool_responses(responses, starts, shapes, zones, energies)
     layout = whole[0, FEATURE_SIZE:].reshape(ZONES, ZONE_SIZE)
@@ -78,7 +78,7 @@ def _add(source: F32, target: F32) -> None:
 
 @tight
 def _normalise(histograms: F32, first_bins: int, moments: F32, energies: F32, row: F32) -> None:
-    """Turn sums into features. The first histogram has `first_bins` bins, and counts every pixel."""
+    """Turn sums into features. The first histogram, of `first_bins` bins, counts every pixel."""
     area = np.float32(0)
     for i in range(first_bins):
         area += histograms[i]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .arrays import C64, F32, I32, U8, U32
-from .jit import kernel, tight
+from .jit import int64, kernel, tight
 
 _BISECTIONS = 7
 
@@ -24,8 +24,8 @@ def extend_region(grey: U8, labels: U8, label: int, box: I32, plane: C64) -> int
         for x in range(row.size // 2):
             row[2 * x] = row[2 * x + 1] = owners[x] == label
         for x in range(row.size):
-            total += np.int64(row[x] * source[x])
-            count += np.int64(row[x])
+            total += int64(row[x] * source[x])
+            count += int64(row[x])
     mean = np.float32(total / count)
     plane[:] = 0
     for y in range(bottom - top):
@@ -77,7 +77,8 @@ def magnitudes_of(pairs: F32, magnitudes: F32) -> None:
 def largest_moments(responses: C64, starts: U32, share: float, moments: F32) -> None:
     """Write the mean and variance of each band's largest magnitudes to (2, bands) `moments`.
 
-    Band b is responses[starts[b]:starts[b + 1]], and `share` of its magnitudes are used.
+    Band b is responses[starts[b]:starts[b + 1]], and `share` of its magnitudes are used. No band
+    is larger than the first.
     """
     pairs = responses.view(np.float32)
     scratch = np.empty(starts[1], np.float32)
@@ -89,7 +90,7 @@ def largest_moments(responses: C64, starts: U32, share: float, moments: F32) -> 
 
 
 @tight
-def _moments_of_largest(values: F32, wanted: float) -> tuple[float, float]:
+def _moments_of_largest(values: F32, wanted: float) -> tuple[np.floating, np.floating]:
     """Bisect for the cut instead of sorting, then make up the count with values at the cut."""
     total = zero = np.float32(0)
     for i in range(values.size):
@@ -106,7 +107,7 @@ def _moments_of_largest(values: F32, wanted: float) -> tuple[float, float]:
         excess = max(values[i] - cut, zero)
         first += excess
         second += excess * excess
-    return cut + first / wanted, max(second / wanted - (first / wanted) ** 2, 0.0)
+    return cut + first / wanted, np.maximum(second / wanted - (first / wanted) ** 2, 0.0)
 
 
 @kernel

@@ -4,7 +4,7 @@ import numpy as np
 
 from .arrays import F32, I32, U8, U32
 from .j_image import MAX_J
-from .jit import kernel, step, tight
+from .jit import int64, kernel, step, tight
 
 LEVELS = 64
 MAX_SEEDS = 254
@@ -23,11 +23,11 @@ def levels_of(j: F32) -> U8:
 
 @kernel
 def find_seeds(levels: U8, ceiling: int, min_size: int) -> tuple[U8, int]:
-    """Label the valleys below `ceiling` from 1 up, leave the rest 0, and count them.
+    """Label the valleys, up to level `ceiling`, from 1, leave the rest 0, and count them.
 
     JSEG tries several thresholds and keeps the one that gives most seeds. Here the threshold
     rises through every level, and a valley is a seed if it reaches `min_size` pixels before it
-    meets another seed.
+    meets another seed. Those past the first MAX_SEEDS in reading order are left out.
     """
     height, width = levels.shape
     stride = width + 2
@@ -53,8 +53,8 @@ def _ascending(levels: U8, ceiling: int, stride: int) -> I32:
     """Return the places, in a frame one pixel wider all round, of the pixels up to `ceiling`."""
     height, width = levels.shape
     starts = np.zeros(LEVELS + 1, np.int32)
-    for level in levels.reshape(-1):
-        starts[level + 1] += 1
+    for value in levels.reshape(-1):
+        starts[value + 1] += 1
     for level in range(LEVELS):
         starts[level + 1] += starts[level]
     order = np.empty(levels.size, np.int32)
@@ -69,7 +69,7 @@ def _ascending(levels: U8, ceiling: int, stride: int) -> I32:
 def _join_valleys(order: I32, stride: int, min_size: int, parents: I32, sizes: I32) -> None:
     for place in order:
         parents[place], sizes[place] = place, 1
-        root = np.int64(place)
+        root = int64(place)
         for offset in (-1, 1, -stride, stride):
             other = _root(parents, place + offset)
             if other == 0 or other == root or min(sizes[root], sizes[other]) >= min_size:
@@ -85,7 +85,7 @@ def _root(parents: I32, place: int) -> int:
     root = parents[np.uint32(parents[np.uint32(place)])]
     while parents[np.uint32(root)] != root:
         root = parents[np.uint32(root)]
-    return np.int64(root)
+    return int64(root)
 
 
 @kernel
@@ -128,9 +128,9 @@ def _flood(labels: U8, levels: U8, stride: int, tails: U32, links: U32) -> None:
         while at != tails[level]:
             at = np.uint64(links[at])
             for offset in (-1, 1, -stride, stride):
-                other = np.uint64(np.int64(at) + offset)
+                other = np.uint64(int64(at) + offset)
                 if labels[other] == 0:
                     labels[other] = labels[at]
-                    queue = np.uint64(max(np.int64(levels[other]), level))
+                    queue = np.uint64(max(int64(levels[other]), level))
                     links[tails[queue]] = other
                     tails[queue] = other

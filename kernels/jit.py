@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
 from .cache import KernelCache
 
@@ -21,6 +22,10 @@ _FLAGS = {
     "fastmath": {"reassoc", "contract", "arcp", "nsz"},
     "no_cfunc_wrapper": True,
 }
+
+# `int` leaves a narrow integer narrow in a kernel, and this widens it. Around a constant argument,
+# it keeps Numba from compiling the callee again for that one value.
+int64 = cast(Callable[[Any], int], np.int64)
 
 
 def kernel(function: Function) -> Function:

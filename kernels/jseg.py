@@ -9,7 +9,7 @@ import numpy as np
 from .arrays import F32, U8
 from .growing import LEVELS, find_seeds, grow, levels_of
 from .j_image import MAX_J, j_image
-from .jit import kernel, step
+from .jit import int64, kernel, step
 from .merging import merge_regions
 from .planes import contrast, split_planes
 from .quantise import quantise
@@ -23,28 +23,28 @@ _CONTRAST_PER_J = 64
 
 @kernel
 def segment_pixels(pixels: U8) -> tuple[U8, U8, U8, U8]:
-    """Return the grey plane, the half-size RGB planes, the palette and the labels of an image."""
+    """Return the grey plane, the half-size RGB planes, the palette and the labels of an image.
+
+    `pixels` is (H, W, 3), with sides that are multiples of 4. The labels are (H/2, W/2), and run
+    from 0 by falling area.
+    """
     grey, rgb = split_planes(pixels)
-    classes, colours = quantise(rgb)
-    return grey, rgb, palette_record(classes, colours), jseg(classes, len(colours), contrast(rgb))
-
-
-@step
-def jseg(classes: U8, colours: int, edges: U8) -> U8:
-    """Return (h, w) labels from 0, largest region first. `edges` is the local colour contrast."""
-    coarse = j_image(classes, np.int64(colours), np.int64(COARSE_RADIUS))
+    classes, table = quantise(rgb)
+    palette, colours = palette_record(classes, table), len(table)
+    coarse = j_image(classes, colours, int64(COARSE_RADIUS))
     valleys = levels_of(_halved(coarse))
-    seeds, count = find_seeds(valleys, _seed_ceiling(valleys), np.int64(SEED_SIZE))
+    seeds, count = find_seeds(valleys, _seed_ceiling(valleys), int64(SEED_SIZE))
     if count < 2:
-        return np.zeros_like(classes)
+        return grey, rgb, palette, np.zeros(classes.shape, np.uint8)
 
     # J peaks in a band as wide as its window; the contrast says where in that band the edge is.
-    fine = j_image(classes, np.int64(colours), np.int64(FINE_RADIUS))
-    relief, steps = fine.reshape(-1), edges.reshape(-1)
+    fine = j_image(classes, colours, int64(FINE_RADIUS))
+    relief, steps = fine.reshape(-1), contrast(rgb).reshape(-1)
     for i in range(relief.size):
         blend = (relief[i] + np.float32(steps[i]) * np.float32(1 / _CONTRAST_PER_J)) / np.float32(2)
         relief[i] = min(blend, np.float32(MAX_J))
-    return merge_regions(grow(seeds, levels_of(fine)), count, classes, colours, coarse)
+    labels = merge_regions(grow(seeds, levels_of(fine)), count, classes, colours, coarse)
+    return grey, rgb, palette, labels
 
 
 @step
@@ -63,8 +63,8 @@ def _seed_ceiling(levels: U8) -> int:
     total = squares = 0
     flat = levels.reshape(-1)
     for i in range(flat.size):
-        total += np.int64(flat[i])
-        squares += np.int64(flat[i]) ** 2
+        total += int64(flat[i])
+        squares += int64(flat[i]) ** 2
     mean = total / flat.size
     deviation = np.sqrt(max(squares / flat.size - mean * mean, 0.0))
     return min(int(mean + SEED_DEVIATIONS * deviation), LEVELS - 1)

@@ -10,7 +10,7 @@ import numpy as np
 from .arrays import F32, I32, U8
 from .jit import kernel, tight
 
-MERGE_BELOW = 0.061
+MERGE_BELOW = 0.057
 DISTANCE_FLOOR = 0.3
 SIZE_POWER = 0.35
 
@@ -86,6 +86,7 @@ def _agglomerate(
         for column in range(tallies.shape[1]):
             tallies[keep, column] += tallies[drop, column]
             tallies[drop, column] = 0
+        lengths[keep, drop] = 0
         for other in range(count):
             old, new = (min(drop, other), max(drop, other)), (min(keep, other), max(keep, other))
             lengths[new] += lengths[old]
@@ -102,4 +103,4 @@ def _cost(first: I32, second: I32, border: float, pixels: int) -> float:
     for colour in range(first.size - 1):
         squares += (first[colour] / first[-1] - second[colour] / second[-1]) ** 2
     size = first[-1] * second[-1] / ((first[-1] + second[-1]) * pixels)
-    return (np.sqrt(squares) + DISTANCE_FLOOR) * size**SIZE_POWER * border * np.sqrt(border)
+    return float((np.sqrt(squares) + DISTANCE_FLOOR) * size**SIZE_POWER * border * np.sqrt(border))

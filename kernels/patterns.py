@@ -7,7 +7,7 @@ of its histograms of those codes, on which Euclidean distance is the Hellinger d
 import numpy as np
 
 from .arrays import F32, I32, U8, U16
-from .jit import kernel, step, tight
+from .jit import int64, kernel, step, tight
 from .planes import HSV_BINS, halved, padded
 
 # A local pattern is "uniform" if its ring of 8 bits has at most one run of ones.
@@ -72,7 +72,7 @@ def count_patterns(grey: U8, opponent: U8, bins: U8, labels: U8, count: int) -> 
 @step
 def _framed(plane: U8) -> U8:
     """Pad by one pixel and flatten, so that a 3 x 3 filter is one long loop."""
-    return padded(plane, np.int64(1)).reshape(-1)
+    return padded(plane, int64(1)).reshape(-1)
 
 
 @tight
@@ -119,7 +119,7 @@ def _count_rings(
 ) -> None:
     """Count local ternary patterns (Tan and Triggs 2010): the brighter and the darker neighbours.
 
-    A plane at twice the labels' resolution (`zoom` 2) is sampled in every other row, from row `phase`.
+    A plane at twice the labels' resolution (`zoom` 2) is read in every other row, from `phase`.
     """
     stride = zoom * labels.shape[1] + 2
     above, level, below = plane, plane[stride:], plane[2 * stride :]

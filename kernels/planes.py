@@ -3,7 +3,7 @@
 import numpy as np
 
 from .arrays import U8, U16
-from .jit import kernel, step, tight
+from .jit import int64, kernel, step, tight
 
 HUES, SATURATIONS, VALUES = 10, 4, 4
 HSV_BINS = HUES * SATURATIONS * VALUES
@@ -111,7 +111,7 @@ def contrast(rgb: U8) -> U8:
     _, height, width = rgb.shape
     totals = np.zeros((height, width), np.uint16)
     for channel in range(3):
-        _add_contrast(padded(rgb[channel], 1), totals)
+        _add_contrast(padded(rgb[channel], int64(1)), totals)
     edges = np.empty((height, width), np.uint8)
     source, target = totals.reshape(-1), edges.reshape(-1)
     for i in range(source.size):

@@ -95,7 +95,7 @@ def _pool_cells(rgb: U8, width: int, slots: U16, cell_of_pixel: U16, sums: I32) 
     for i in range(size):
         cell_of_pixel[i] = (reds[i] >> 3) << 10 | (greens[i] >> 3) << 5 | blues[i] >> 3
         slots[cell_of_pixel[i]] = 1
-    # Numbering cells in colour order makes the result independent of where the pixels lie.
+    # Cells are numbered in colour order, so that sums are taken in one order wherever pixels lie.
     cells = 0
     words = slots.view(np.uint64)
     for word in range(words.size):

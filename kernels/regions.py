@@ -3,7 +3,7 @@
 import numpy as np
 
 from .arrays import F32, I32, U8, U16
-from .jit import kernel
+from .jit import int64, kernel
 from .planes import HSV_BINS, padded
 from .quantise import MAX_COLOURS
 
@@ -18,11 +18,12 @@ _HIGH_VARIANCE = 50
 
 @kernel
 def keep_regions(labels: U8) -> tuple[U8, I32, U16, U8]:
-    """Keep the regions with 3% or more of the pixels that are not OUTSIDE, and at least one.
+    """Keep the regions with 3% or more of the pixels that are not OUTSIDE, or else the largest.
 
     Returns the labels with those n regions numbered from 0, smaller ones n and hidden pixels
     n + 1; their boxes in pixels, (n, 4); their geometry, (n, 7); and the run-length code of the
-    new labels: height, width, then pairs of label and length.
+    new labels: height, width, then pairs of label and length. Sides are at most 255, and some
+    pixel is not OUTSIDE.
     """
     height, width = labels.shape
     stats = np.zeros((OUTSIDE + 1, GEOMETRY_SIZE), np.int32)
@@ -130,7 +131,7 @@ def palette_record(classes: U8, colours: F32) -> U8:
             record[slot + 1 + axis] = int(colours[colour, 1 + axis] + 0.5)
             record[slot + 4] |= (colours[colour, 7 + axis] > _HIGH_VARIANCE) << (2 - axis)
 
-    framed, alike, visible = padded(classes, np.int64(1)), 0, 0
+    framed, alike, visible = padded(classes, int64(1)), 0, 0
     for y in range(len(classes)):
         above, level, below = framed[y], framed[y + 1], framed[y + 2]
         row_alike = row_visible = np.uint16(0)
@@ -143,6 +144,6 @@ def palette_record(classes: U8, colours: F32) -> U8:
                 row_alike + (np.uint8(same) if centre != OUTSIDE else np.uint8(0))
             )
             row_visible = np.uint16(row_visible + np.uint8(centre != OUTSIDE))
-        alike, visible = alike + np.int64(row_alike), visible + np.int64(row_visible)
+        alike, visible = alike + int64(row_alike), visible + int64(row_visible)
     record[-1] = int(255 * alike / (8 * visible) + 0.5)
     return record
