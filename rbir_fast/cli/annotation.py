@@ -1,2 +1,132 @@
-def register(commands):
-    pass
+"""Commands for tags, annotators and palettes."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from typing import TYPE_CHECKING
+
+import rbir_fast as rbir
+from rbir_fast.cli import common
+
+if TYPE_CHECKING:
+    from rbir_fast.cli.common import Commands
+
+_METHODS = ("holistic", "rules")
+_FILE_OPTIONS = {
+    "encoding": "default: UTF-8",
+    "separators": 'the characters between the words in a cell; default ",;|"',
+    "id_column": "the header of the images' column, if it is unusual",
+    "tag_column": "the header of the words' column, if it is unusual",
+}
+
+
+def register(commands: Commands) -> None:
+    parser = common.add_command(commands, "tag", tag)
+    parser.add_argument("source", metavar="FILE|ID", help="a CSV, TSV or JSON Lines file; or an id")
+    parser.add_argument("words", metavar="WORD", nargs="*", help="the words for that id")
+    parser.add_argument("--person", default="", help="who gives the words")
+    parser.add_argument("--replace", action="store_true", help="drop that person's earlier words")
+    for name, meaning in _FILE_OPTIONS.items():
+        parser.add_argument(f"--{name.replace('_', '-')}", help=meaning)
+
+    parser = common.add_command(commands, "untag", untag)
+    parser.add_argument("id", metavar="ID")
+    parser.add_argument("words", metavar="WORD", nargs="*", help="default: all of its tags")
+
+    parser = common.add_command(commands, "export-tags", export_tags)
+    parser.add_argument("file", metavar="FILE", help="ends in .csv, .tsv or .jsonl")
+    parser.add_argument("--predicted", action="store_true", help="include predicted words")
+
+    parser = common.add_command(commands, "train", train)
+    parser.add_argument("--method", choices=_METHODS, default=_METHODS[0])
+    common.add_workers(parser)
+
+    parser = common.add_command(commands, "annotate", annotate)
+    parser.add_argument("image", metavar="IMAGE", nargs="?")
+    parser.add_argument("--id", help="a stored image")
+    parser.add_argument("-n", type=int, default=5, help="how many words; 5")
+    parser.add_argument("--method", choices=_METHODS, help="default: the one trained last")
+    parser.add_argument("--plot", metavar="FILE", help="also save similar images and their words")
+    whole = parser.add_argument_group("the whole index")
+    whole.add_argument("--all", action="store_true", help="store words for the untagged images")
+    whole.add_argument("--tagged", action="store_true", help="and for the tagged ones")
+    whole.add_argument("--min-score", type=float, default=0.1, metavar="S", help="default 0.1")
+    whole.add_argument("--folder", help="only files under this folder")
+    common.add_workers(parser)
+
+    parser = common.add_command(commands, "palette", palette, database=False)
+    parser.add_argument("image", metavar="IMAGE")
+    parser.add_argument("--box", type=common.numbers, metavar="X,Y,WIDTH,HEIGHT")
+    common.add_plot(parser)
+
+
+def tag(arguments: Namespace) -> int:
+    """Give words to one image, or to many from a file."""
+    options = {name: getattr(arguments, name) for name in (*_FILE_OPTIONS, "person", "replace")}
+    with common.open_index(arguments) as index:
+        id = common.stored_id(index, arguments.source)
+        if id in index and not arguments.words:
+            raise rbir.ArgumentError(f"{arguments.source} is an image: give its words after it")
+        report = index.tag(
+            {id: arguments.words} if arguments.words else arguments.source, **options
+        )
+    for place, reason in {} if arguments.json else report.failed.items():
+        print(common.printable(f"failed: {place}: {reason}"), file=sys.stderr)
+    summary = f"{report.added} tags added to {report.images} images, {len(report.failed)} failed"
+    summary += f", {report.predicted} predicted words passed over" if report.predicted else ""
+    common.report(arguments, vars(report), [summary])
+    return 1 if report.failed else 0
+
+
+def untag(arguments: Namespace) -> None:
+    """Take given words off an image."""
+    with common.open_index(arguments) as index:
+        count = index.untag(common.stored_id(index, arguments.id), arguments.words or None)
+    common.report(arguments, {"removed": count}, [f"{count} tags removed"])
+
+
+def export_tags(arguments: Namespace) -> None:
+    """Write the tags to a CSV, TSV or JSON Lines file."""
+    with common.open_index(arguments) as index:
+        count = index.export_tags(arguments.file, predicted=arguments.predicted)
+    common.report(arguments, {"exported": count}, [f"{count} tags exported"])
+
+
+def train(arguments: Namespace) -> None:
+    """Fit an annotator to the tagged images."""
+    with common.open_index(arguments) as index:
+        report = index.train(arguments.method, workers=arguments.workers)
+    summary = f"{report.method}: learned {len(report.words)} words from {report.images} images"
+    summary += f"; left out {len(report.left_out)} words" if report.left_out else ""
+    common.report(arguments, vars(report), [summary])
+
+
+def annotate(arguments: Namespace) -> None:
+    """Predict words for an image, or store them for all untagged images."""
+    if bool(arguments.image) + bool(arguments.id) + arguments.all != 1:
+        raise rbir.ArgumentError("give one of an image, --id and --all")
+    if arguments.plot if arguments.all else arguments.tagged or arguments.folder:
+        raise rbir.ArgumentError("--plot goes with one image, and --tagged and --folder with --all")
+    with common.open_index(arguments) as index:
+        if arguments.all:
+            names = ("n", "min_score", "tagged", "method", "workers", "folder")
+            count = index.annotate_all(**{name: getattr(arguments, name) for name in names})
+            common.report(arguments, {"annotated": count}, [f"{count} images annotated"])
+            return
+        id = arguments.id and common.stored_id(index, arguments.id)
+        tags = index.annotate(arguments.image, arguments.n, id=id, method=arguments.method)
+        if arguments.plot:
+            index.search(arguments.image, id=id).plot(arguments.plot)
+    lines = (f"{t.score:.3f}\t{t.word}\t{t.rule or ', '.join(t.examples)}" for t in tags)
+    common.report(arguments, [found.as_dict() for found in tags], lines)
+
+
+def palette(arguments: Namespace) -> None:
+    """Print an image's dominant colours."""
+    limits = common.settings(arguments)["limits"]
+    found = rbir.palette(arguments.image, box=arguments.box, limits=limits)
+    if arguments.plot:
+        found.plot(arguments.plot)
+    lines = (f"{colour.share:.1%}\t{colour.hex}" for colour in found.colours)
+    common.report(arguments, found.as_dict(), lines)

@@ -1,0 +1,1 @@
+"""Quality, speed and scale of colour search and annotation."""
