@@ -3,8 +3,8 @@
     python -m bench.fit fast paper deep
 
 It uses the training images of Corel's odd folders, and for breadth the Stanford scenes. Each block
-of features is partly whitened; directions in which images of one folder differ are then shrunk
-(within-class covariance normalisation), and the principal axes of the rest are kept.
+of features is partly whitened; directions in which images of one folder, or copies of one image,
+differ are then shrunk (within-class covariance normalisation), and the principal axes of the rest are kept.
 """
 
 import argparse
@@ -12,8 +12,10 @@ import itertools
 from dataclasses import dataclass
 
 import numpy as np
+from PIL import Image
 
 from bench import datasets
+from bench.variants import EDITS
 from rbir_fast.descriptors import constants, deep, fast, paper
 from rbir_fast.descriptors.signature import SPECS
 from rbir_fast.kernels.features import BANDS, FEATURE_SIZE, ZONE_SIZE, ZONES
@@ -24,6 +26,7 @@ from rbir_fast.segmentation.scene import Scene, find_regions
 
 UNLABELLED = ""
 WHITENING = 0.15  # Each block's axes are divided by this power of their variance.
+COPY_WEIGHT = 0.06  # More makes degraded queries better still, and clean ones worse.
 FITTED_REGION_AREA = 0.08  # Smaller regions are noisy, and weigh little in a distance.
 
 # Chosen by two-fold validation over the odd folders. A block that is not named weighs 1.
@@ -81,7 +84,9 @@ def fit_fast(scenes, categories):
         (0.2, _crop_gaps(scenes, measured)),
     ]
     regions = _fit(sample.regions, blocks, REGION_WEIGHTS, nuisances, SPECS["fast"].region_size, 64)
-    return _package("fast", sample, views, regions, axes_per_block=64)
+    return _package(
+        "fast", sample, views, regions, 64, [(COPY_WEIGHT, _copy_gaps(scenes, sample.wholes))]
+    )
 
 
 def fit_deep(scenes, categories):
@@ -93,7 +98,7 @@ def fit_deep(scenes, categories):
     nuisances = [(1, sample.within_folders(sample.region_means))]
     # Layer normalisation leaves the last axis of a token with no variance.
     regions = _fit(sample.regions, token, {}, nuisances, SPECS["deep"].region_size, width - 2)
-    fitted = _package("deep", sample, views, regions, axes_per_block=width - 2)
+    fitted = _package("deep", sample, views, regions, width - 2, [])
     return fitted | {"fingerprint": deep.fingerprint(network)}
 
 
@@ -103,8 +108,8 @@ def fit_paper(scenes, _categories):
     return {"low": low, "span": high - low}
 
 
-def _package(name, sample, views, region_axes, axes_per_block):
-    nuisances = [(1, sample.within_folders(sample.wholes))]
+def _package(name, sample, views, region_axes, axes_per_block, more_nuisances):
+    nuisances = [(1, sample.within_folders(sample.wholes)), *more_nuisances]
     context_axes = np.hstack(
         [
             _fit(sample.wholes, views[view], CONTEXT_WEIGHTS, nuisances, size, axes_per_block)
@@ -162,6 +167,16 @@ def _crop_gaps(scenes: list[Scene], measured):
             best = overlaps[: len(regions)].argmax()
             if overlaps[best] > FITTED_REGION_AREA * under.size:
                 gaps.append(features - regions[best])
+    return np.array(gaps)
+
+
+def _copy_gaps(scenes: list[Scene], wholes):
+    """Return how halved, recompressed and cropped copies differ from their originals."""
+    random, gaps = np.random.default_rng(0), []
+    for scene, whole in zip(scenes, wholes, strict=True):
+        for edit in EDITS.values():
+            copy = load_picture(edit(Image.fromarray(scene.pixels), random))
+            gaps.append(fast.measure(find_regions(copy.pixels))[0][0] - whole)
     return np.array(gaps)
 
 

@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from .arrays import F32, I8, I32, I64, Bool
+from .arrays import F32, I8, I32, I64, U16, Bool
 from .jit import kernel, step, tight
 
 BLOCK = 64  # Vector lengths are multiples of this.
+_ONE, _GRADE_SHIFT = 127 << 23, 17
+_GRADES = 31 << (23 - _GRADE_SHIFT)
 
 
 @tight
@@ -70,19 +72,35 @@ def drain(distances: F32, items: I64) -> tuple[F32, I64]:
 
 @kernel
 def scan(key: I8, keys: I8, allowed: Bool, start: int, size: int) -> I64:
-    """Return the `size` allowed rows from `start` on that are nearest to `key`, nearest first."""
-    distances, items = new_heap(size, np.inf)
-    _scan(key, keys, allowed, start, distances, items)
-    return drain(distances, items)[1]
+    """Return the `size` allowed rows from `start` on that are nearest to `key`, nearest first.
+
+    Rows are ordered by counting, so those within 1% of one another keep their own order.
+    """
+    grades = np.empty(max(len(keys) - start, 0), np.uint16)
+    ends = np.zeros(_GRADES + 1, np.int64)
+    _grade(key, keys[start:], allowed[start:], grades, ends)
+    worst = total = 0
+    while worst < _GRADES and total < size:
+        ends[worst], total = total, total + ends[worst]
+        worst += 1
+    rows = np.empty(total, np.int64)
+    for row in range(grades.size):
+        if grades[row] < worst:
+            rows[ends[grades[row]]] = start + row
+            ends[grades[row]] += 1
+    return rows[:size]
 
 
 @tight
-def _scan(key: I8, keys: I8, allowed: Bool, start: int, distances: F32, items: I64) -> None:
-    for row in range(start, len(keys)):
+def _grade(key: I8, keys: I8, allowed: Bool, grades: U16, counts: I64) -> None:
+    """A grade is the exponent and the first bits of the squared distance as a float."""
+    for row in range(grades.size):
+        grade = _GRADES
         if allowed[row]:
-            distance = np.float32(squared_distance(key, keys[row]))
-            if distance < distances[0]:
-                replace_worst(distances, items, distance, row)
+            bits = np.float32(squared_distance(key, keys[row]) + 1).view(np.int32)
+            grade = (bits - _ONE) >> _GRADE_SHIFT
+        grades[row] = grade
+        counts[np.uint64(grade)] += 1
 
 
 @kernel

@@ -15,6 +15,7 @@ from .regions import AREA
 
 Block = tuple[I8, I64, I8, U16]
 Problem = tuple[F64, I64, F64]
+_CHUNK, _NEVER = 1024, 2**63 - 1
 _ROUNDING = 1e-3  # Bounds and distances are added up in different orders.
 
 
@@ -26,11 +27,15 @@ def rank(
 
     With `partial`, an example is a part that only has to be found within an image: contexts are
     ignored, and regions of the image may go unmatched. Only distances up to `limit` are returned.
-    Candidates are cheapest to rank in roughly ascending order.
     """
     distances, positions = new_heap(k, limit)
     problem, workspace = _new_problem(), new_workspace(np.int64(MAX_REGIONS))
-    _rank(examples, images, partial, candidates, distances, positions, problem, workspace)
+    for start in range(0, candidates.size, _CHUNK):
+        # Solving the lowest bounds first soon leaves the others no chance.
+        chunk = candidates[start : start + _CHUNK]
+        bounds = np.empty(chunk.size, np.float32)
+        _bound(examples, images, partial, chunk, distances[0], problem, bounds)
+        _solve(examples, images, partial, chunk, bounds, (distances, positions), problem, workspace)
     return drain(distances, positions)
 
 
@@ -56,40 +61,74 @@ def _new_problem() -> Problem:
 
 
 @tight
-def _rank(
+def _bound(
     examples: Block,
     images: Block,
     partial: bool,
     candidates: I64,
-    distances: F32,
-    positions: I64,
+    limit: float,
+    problem: Problem,
+    bounds: F32,
+) -> None:
+    """Bound each candidate's distance from below, and no more tightly than to pass the limit."""
+    costs, masses, scratch = problem
+    keys, count, size = examples[0], len(examples[0]), examples[2].shape[1]
+    slack = np.sqrt(size)  # Both mean regions are rounded, by up to half a step along each axis.
+    for number, position in enumerate(candidates):
+        total = 0.0 if partial else _context_distance(examples, images, position)
+        # EMD is at least the distance between the mean regions (Rubner et al. 2000).
+        bound = total
+        for example in range(0 if partial else count):
+            squares = squared_distance(keys[example, -size:], images[0][position, -size:])
+            bound += np.sqrt(np.float32(squares)) - slack
+        if bound <= count * (limit + _ROUNDING):
+            for example in range(count):
+                sources, sinks = _pose(examples, example, images, position, partial, problem)
+                total += lower_bound(
+                    costs, masses[0, :sources], masses[1, :sinks], partial, scratch
+                )
+        bounds[number] = max(bound, total) / count - _ROUNDING
+
+
+@tight
+def _solve(
+    examples: Block,
+    images: Block,
+    partial: bool,
+    candidates: I64,
+    bounds: F32,
+    heap: tuple[F32, I64],
     problem: Problem,
     workspace: Workspace,
 ) -> None:
-    keys, count = examples[0], len(examples[0])
-    costs, masses, scratch = problem
-    split = keys.shape[1] - examples[2].shape[1]
-    # Each mean region is rounded by up to half a step along every axis.
-    slack = np.sqrt(examples[2].shape[1])
-    for position in candidates:
-        allowance = count * (distances[0] + _ROUNDING)
-        total = bound = 0.0
-        for example in range(0 if partial else count):
-            key, other = keys[example], images[0][position]
-            total += np.sqrt(squared_distance(key[:split], other[:split]))
-            bound += np.sqrt(squared_distance(key[split:], other[split:])) - slack
-        # EMD is at least the distance between the mean regions (Rubner et al. 2000).
-        if total + bound > allowance:
-            continue
-        for example in range(count):
+    (costs, masses, _), (distances, positions) = problem, heap
+    # Non-negative floats order like their bits, and a minimum of integers is vectorised.
+    for number in range(bounds.size):
+        bounds[number] = max(bounds[number], np.float32(0))
+    while True:
+        lowest = _NEVER
+        for number in range(bounds.size):
+            lowest = min(lowest, np.int64(np.float32(bounds[number]).view(np.int32)) << 32 | number)
+        number = lowest & (_CHUNK - 1)
+        if bounds[number] == np.inf or bounds[number] > distances[0]:
+            return
+        position, bounds[number] = candidates[number], np.inf
+        total = 0.0 if partial else _context_distance(examples, images, position)
+        for example in range(len(examples[0])):
             sources, sinks = _pose(examples, example, images, position, partial, problem)
-            supplies, room = masses[0, :sources], masses[1, :sinks]
-            if total + lower_bound(costs, supplies, room, partial, scratch) > allowance:
-                total = np.inf
-                break
-            total += solve(costs, supplies, room, workspace)
-        if total <= allowance:
-            offer(distances, positions, total / count, position)
+            total += solve(costs, masses[0, :sources], masses[1, :sinks], workspace)
+        offer(distances, positions, total / len(examples[0]), position)
+
+
+@tight
+def _context_distance(examples: Block, images: Block, position: int) -> float:
+    """Return the sum over the examples."""
+    keys, total = examples[0], 0.0
+    size = keys.shape[1] - examples[2].shape[1]
+    for example in range(len(keys)):
+        squares = squared_distance(keys[example, :size], images[0][position, :size])
+        total += np.sqrt(np.float32(squares))
+    return total
 
 
 @tight

@@ -7,6 +7,7 @@ from rbir_fast import arguments
 from rbir_fast.descriptors.signature import SPECS, Signature, Spec
 from rbir_fast.kernels.arrays import F32
 from rbir_fast.kernels.projection import pack_vectors
+from rbir_fast.kernels.sketch import sketch_of
 from rbir_fast.limits import DEFAULT_LIMITS, Limits
 from rbir_fast.pixels.decoding import ImageLike, Size, load_picture
 from rbir_fast.segmentation.scene import Scene, find_regions
@@ -42,7 +43,8 @@ class Describer:
         signatures = []
         for scene, size, (context, regions) in zip(scenes, sizes, self._run(scenes), strict=True):
             key, vectors = pack_vectors(context, regions, scene.geometry)
-            parts = key, vectors, scene.geometry, scene.palette, scene.outline.tobytes()
+            maps = scene.outline.tobytes() + sketch_of(scene.grey).tobytes()
+            parts = key, vectors, scene.geometry, scene.palette, maps
             signatures.append(Signature(self.name, self.spec.version, size, *parts))
         return signatures
 

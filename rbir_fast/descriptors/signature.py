@@ -19,6 +19,7 @@ from rbir_fast.kernels.regions import (
     PALETTE_SIZE,
     WHOLE,
 )
+from rbir_fast.kernels.sketch import SIDE
 from rbir_fast.pixels.decoding import Size
 from rbir_fast.segmentation.scene import decode_outline
 
@@ -80,7 +81,7 @@ class Signature:
         vectors: One row per region, largest region first, in the same steps.
         geometry: Per region: area, left, top, right, bottom, centre x and y, in 65535ths.
         palette: The packed dominant colours.
-        outline: The run-length coded label map.
+        outline: The run-length coded label map, then the sketch.
     """
 
     descriptor: str
@@ -110,6 +111,11 @@ class Signature:
     def labels(self) -> U8:
         """A small label map, on which len(vectors) marks the regions under 3%."""
         return decode_outline(self.outline)
+
+    @property
+    def sketch(self) -> U8:
+        """A 16 x 16 grey picture, by which copies are recognised."""
+        return np.frombuffer(self.outline[-(SIDE**2) :], np.uint8).reshape(SIDE, SIDE)
 
     def __repr__(self) -> str:
         return f"Signature({self.descriptor!r}, size={self.size}, {len(self.vectors)} regions)"

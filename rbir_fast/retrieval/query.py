@@ -11,9 +11,10 @@ from rbir_fast import arguments
 from rbir_fast.descriptors.describer import Describer
 from rbir_fast.descriptors.signature import Signature
 from rbir_fast.errors import ArgumentError
-from rbir_fast.kernels.arrays import I8, I64, U16, Bool
+from rbir_fast.kernels.arrays import I8, I64, U8, U16, Bool
 from rbir_fast.kernels.ranking import Block
 from rbir_fast.kernels.regions import AREA, CENTRE_X, LEFT, WHOLE
+from rbir_fast.limits import Limits
 from rbir_fast.pixels.decoding import WORKING_SIDE, ImageLike, Size, decode
 from rbir_fast.segmentation.scene import find_regions
 from rbir_fast.store.table import starts_from
@@ -78,7 +79,7 @@ class Part:
         return _part_query(signature, signature.vectors[labels], geometry, labels.tolist())
 
     def overlaps(self, signature: Signature) -> I64:
-        """Return how much of each of the signature's regions lies in the part. One at least does."""
+        """Return how much of each region lies in the part. Some of at least one does."""
         labels, count = signature.labels, len(signature.vectors)
         if self.regions is not None:
             chosen = np.isin(labels, _region_numbers(self.regions, count))
@@ -96,9 +97,9 @@ class Part:
             areas[labels[tuple(places[gaps.argmin()])]] = 1
         return areas
 
-    def _from_pixels(self, image: ImageLike, describer: Describer) -> Query:
-        """Segment and describe the crop alone, so that what surrounds it has no effect."""
-        decoded, size = decode(image, self._zoomed, describer.limits)
+    def crop(self, image: ImageLike, limits: Limits) -> tuple[U8, Bool | None, Size]:
+        """Return the pixels of the box or mask, the mask at half their size, and the full size."""
+        decoded, size = decode(image, self._zoomed, limits)
         left, top, right, bottom = edges = self._edges(size)
         window = np.multiply(edges, np.tile(np.divide(decoded.size, size), 2))
         width, height = (max(_THINNEST_CROP, 4 * round(s / 4)) for s in window[2:] - window[:2])
@@ -108,6 +109,12 @@ class Part:
         mask = None
         if self.mask is not None:
             mask = _shrink(self._mask(size)[top:bottom, left:right], (height // 2, width // 2))
+        return pixels, mask, size
+
+    def _from_pixels(self, image: ImageLike, describer: Describer) -> Query:
+        """Segment and describe the crop alone, so that what surrounds it has no effect."""
+        pixels, mask, size = self.crop(image, describer.limits)
+        left, top, right, bottom = self._edges(size)
         signature = describer.describe_scenes([find_regions(pixels, mask)], [size])[0]
         # From fractions of the crop to fractions of the image.
         geometry, span = signature.geometry.copy(), np.array([right - left, bottom - top])

@@ -48,4 +48,5 @@ def find_regions(pixels: U8, mask: Bool | None = None) -> Scene:
 def decode_outline(outline: bytes) -> U8:
     """Return the label map that `Scene.outline` holds."""
     code = np.frombuffer(outline, np.uint8)
-    return np.repeat(code[2::2], code[3::2]).reshape(code[0], code[1])
+    height, width = code[:2].tolist()
+    return np.repeat(code[2::2], code[3::2])[: height * width].reshape(height, width)

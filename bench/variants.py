@@ -1,0 +1,61 @@
+"""As many different pictures as a benchmark needs, made from real photographs."""
+
+import io
+
+import numpy as np
+from PIL import Image
+
+import rbir_fast as rbir
+
+MONTAGE_SHARE = 0.5
+_SIZE = (192, 128)
+
+
+def variant(photographs, number):
+    """Return picture `number`: a crop, or two crops of different photographs side by side."""
+    random = np.random.default_rng(number)
+    width, height = _SIZE
+    picture = _crop(photographs[number % len(photographs)], _SIZE, random)
+    if random.random() < MONTAGE_SHARE:
+        other, share = photographs[random.integers(len(photographs))], random.uniform(0.3, 0.6)
+        size = (
+            (int(width * share), height) if random.random() < 0.5 else (width, int(height * share))
+        )
+        picture.paste(_crop(other, size, random))
+    return np.asarray(picture)
+
+
+def items(paths, start, stop):
+    photographs = [rbir.preview(path, _SIZE[0]).copy() for path in paths]
+    for number in range(start, stop):
+        yield rbir.Item(f"{number:07}", variant(photographs, number), {"group": number % 1000})
+
+
+def _crop(photograph, size, random):
+    """Take 50 to 100% of the largest window of that shape; flip half; shift each channel's gain."""
+    scale = min(photograph.width / size[0], photograph.height / size[1]) * random.uniform(0.5, 1)
+    width, height = size[0] * scale, size[1] * scale
+    x, y = random.uniform(0, (photograph.width - width, photograph.height - height))
+    crop = photograph.resize(size, Image.Resampling.BILINEAR, (x, y, x + width, y + height))
+    if random.random() < 0.5:
+        crop = crop.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
+    red, green, blue = random.uniform(0.8, 1.2) * random.uniform(0.9, 1.1, 3)
+    return crop.convert("RGB", (red, 0, 0, 0, 0, green, 0, 0, 0, 0, blue, 0))
+
+
+def _recompressed(picture, _random):
+    buffer = io.BytesIO()
+    picture.save(buffer, "JPEG", quality=40)
+    return buffer.getvalue()
+
+
+def _cropped(picture, random):
+    x, y = random.integers(picture.width // 10 + 1), random.integers(picture.height // 10 + 1)
+    return picture.crop((x, y, x + picture.width * 9 // 10, y + picture.height * 9 // 10))
+
+
+EDITS = {
+    "halved": lambda picture, _: picture.resize((picture.width // 2, picture.height // 2)),
+    "JPEG quality 40": _recompressed,
+    "10% cropped off each axis": _cropped,
+}
