@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from rbir_fast.kernels.growing import MAX_SEEDS, find_seeds, grow, levels_of
 from rbir_fast.kernels.j_image import j_image
 from rbir_fast.kernels.jseg import segment_pixels
-from rbir_fast.kernels.merging import merge_regions
+from rbir_fast.kernels.merging import MERGE_BELOW, merge_regions
 from rbir_fast.kernels.quantise import quantise
 from tests.kernels.inputs import every_picture, patches, picture, seeds
 from tests.kernels.twins import jseg as twin
@@ -87,19 +87,20 @@ def test_growth_agrees_with_its_twin(shape, depth, count, seed):
 
 @pytest.mark.parametrize(("j", "expected"), [(0.4, [1, 1, 0, 0, 0, 0]), (0.6, [0, 0, 1, 1, 2, 2])])
 def test_merging_by_hand(j, expected):
-    # The like pair costs 0.3 * (1/6) ** 0.35 * j ** 1.5, which is 0.061 at j = 0.525.
+    # The like pair costs 0.3 * (1/6) ** 0.35 * j ** 1.5: 0.041 at the first j, 0.074 at the second.
     labels, classes = np.uint8([[1, 1, 2, 2, 3, 3]]), np.uint8([[0, 0, 1, 1, 1, 1]])
     assert merge_regions(labels, 3, classes, 2, np.full((1, 6), j, np.float32)).tolist() == [
         expected
     ]
 
 
+@settings(max_examples=300)
 @given(shapes, st.integers(2, 16), st.integers(1, 8), st.sampled_from([0, 0.4, 0.7, 1, 2]), seeds)
 def test_merging_agrees_with_its_twin(shape, count, colours, top, seed):
     labels, classes = 1 + patches(shape, count, seed), patches(shape, colours, seed + 1)
     j = np.random.default_rng(seed).uniform(0, top, shape).astype(np.float32)
     found = merge_regions(labels, count, classes, colours, j)
-    assert_array_equal(found, twin.merge_regions(labels, classes, j))
+    assert_array_equal(found, twin.merge_regions(labels, classes, j, MERGE_BELOW))
 
 
 def test_two_colours_are_cut_where_they_meet():
@@ -115,4 +116,4 @@ def test_an_even_texture_is_one_region(kind):
 @every_picture
 def test_segmentation_agrees_with_its_twin(pixels):
     _, rgb, _, labels = segment_pixels(pixels)
-    assert_array_equal(labels, twin.jseg(quantise(rgb)[0], planes.contrast(rgb)))
+    assert_array_equal(labels, twin.jseg(quantise(rgb)[0], planes.contrast(rgb), MERGE_BELOW))

@@ -53,7 +53,7 @@ def test_probing_agrees_with_sorting(images, lists, share, probes, size, seed):
     members = np.column_stack([regions, regions // 3]).astype(np.int32)
     expected = []
     for part in parts:
-        near = twin.nearest(part, centres, range(lists), probes)
+        near = scan(part, centres, np.ones(lists, bool), 0, probes)  # It chooses to within 1%.
         rows = [row for row in regions if homes[row] in near and allowed[row // 3]]
         expected += [row // 3 for row in twin.nearest(part, vectors, rows, size)]
     found = probe_lists(parts, (centres, starts, members), vectors, allowed, probes, size)

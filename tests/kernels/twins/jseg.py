@@ -70,12 +70,12 @@ def grow(seeds, levels):
     return labels
 
 
-def merge_regions(labels, classes, j):
+def merge_regions(labels, classes, j, merge_below):
     """Measure every border afresh after each merge."""
     labels = labels.copy()
     while costs := _merging_costs(labels, classes, j):
         cost, keep, drop = min(costs)
-        if cost >= 0.061:
+        if cost >= merge_below:
             break
         labels[labels == drop] = keep
     _, inverse, areas = np.unique(labels, return_inverse=True, return_counts=True)
@@ -100,11 +100,11 @@ def _merging_costs(labels, classes, j):
     return costs
 
 
-def jseg(classes, edges):
+def jseg(classes, edges, merge_below):
     coarse = j_image(classes, 4)
     valleys = levels_of(block_means(coarse))
     seeds, count = find_seeds(valleys, valleys.mean() + valleys.std() / 2, 5)
     if count < 2:
         return np.zeros_like(classes)
     relief = levels_of(np.minimum((j_image(classes, 2) + edges / 64) / 2, 2))
-    return merge_regions(grow(seeds, relief), classes, coarse)
+    return merge_regions(grow(seeds, relief), classes, coarse, merge_below)
