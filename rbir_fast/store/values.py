@@ -98,6 +98,8 @@ def _least_bytes(value: Any, enough: int, depth: int, name_length: int) -> int:
         raise LimitError(
             f"metadata may nest {_DEEPEST} deep, with dotted names of {_LONGEST_NAME} characters"
         )
+    if isinstance(value, (int, float)):
+        return 1
     if isinstance(value, str):
         return len(value) + 2
     if isinstance(value, np.ndarray):
