@@ -1,0 +1,119 @@
+"""The bodies of responses, for the OpenAPI document. The tests hold the real ones to them."""
+
+from typing import Annotated, Any, Literal, NotRequired
+
+from pydantic import ConfigDict, Field, with_config
+from typing_extensions import TypedDict  # Pydantic refuses the one in `typing` before Python 3.12.
+
+Size = Annotated[tuple[int, int], Field(description="Width and height, upright and at full size.")]
+Box = Annotated[tuple[int, int, int, int], Field(description="x, y, width and height in pixels.")]
+
+
+@with_config(ConfigDict(extra="forbid", use_attribute_docstrings=True))
+class Answer(TypedDict):
+    pass
+
+
+class Problem(Answer):
+    detail: str
+    """The cause, for a person to read."""
+
+
+class Health(Answer):
+    status: Literal["ready"]
+
+
+class Info(Answer):
+    descriptor: str
+    images: int
+    tagged: int
+    models: list[str]
+    writable: bool
+    max_upload_bytes: int
+
+
+class Vocabulary(Answer):
+    words: list[str]
+
+
+class Ids(Answer):
+    ids: list[str]
+
+
+class Image(Answer):
+    id: str
+    path: str | None
+    size: Size
+    metadata: dict[str, Any]
+
+
+class Record(Image):
+    tags: list[str]
+
+
+class Added(Answer):
+    added: bool
+    """False if the same content was already stored under this id."""
+
+
+class Match(Answer):
+    """Mass that moves from a region of the example to a region of the hit."""
+
+    query_region: int
+    region: int
+    mass: float
+    distance: float
+    query_box: Box
+    box: Box
+    example: int
+
+
+class Hit(Image):
+    distance: float | None
+    """From the example or the colours."""
+    score: float | None
+    """How well it has the keywords."""
+    keywords: list[str]
+    box: Box | None
+    """In a search by part, where the part was found."""
+    matches: NotRequired[list[Match]]
+
+
+class Hits(Answer):
+    hits: list[Hit]
+
+
+class Region(Answer):
+    label: int
+    area: float
+    box: Box
+    place: Literal["top", "middle", "bottom"]
+    concept: str | None
+    confidence: float
+
+
+class Segmentation(Answer):
+    size: Size
+    regions: list[Region]
+    outlines: list[list[list[tuple[float, float]]]]
+    """For each region, closed rings of points, to be filled by the even-odd rule."""
+
+
+class Rule(Answer):
+    features: list[str]
+    support: float
+    confidence: float
+    gain: float
+
+
+class Tag(Answer):
+    word: str
+    score: float
+    examples: list[str]
+    """From the holistic annotator, the most similar tagged images with the word."""
+    rule: Rule | None
+    """From the rule annotator, the strongest rule behind the word."""
+
+
+class Tags(Answer):
+    tags: list[Tag]
