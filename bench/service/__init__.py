@@ -1,0 +1,1 @@
+"""The HTTP service under load, and the C library against Python."""

@@ -1,0 +1,48 @@
+"""Starting a real server, and choosing the index to measure on."""
+
+import contextlib
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import rbir_fast as rbir
+from bench import datasets
+
+
+@contextlib.contextmanager
+def serving(database, *options, token=None):
+    """Run `rbir serve` on a free port of loopback, and yield its URL once it is ready."""
+    environment = {name: value for name, value in os.environ.items() if name != "RBIR_TOKEN"}
+    environment |= {"RBIR_TOKEN": token} if token else {}
+    command = [sys.executable, "-m", "rbir_fast", "serve", database, "--port=0", *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as server:
+        try:
+            url = re.search(r"http://\S+", server.stdout.readline())
+            if url is None:
+                raise RuntimeError("the server did not start")
+            yield url[0]
+        finally:
+            server.terminate()
+
+
+def add_index_option(parser):
+    parser.add_argument("--index", type=Path, help="to copy; the default is to index Corel-5K")
+
+
+@contextlib.contextmanager
+def scratch_index(source):
+    """Yield an index that may be written to."""
+    with tempfile.TemporaryDirectory() as folder:
+        descriptor = None
+        if source:
+            with rbir.Index(source) as original:
+                descriptor = original.descriptor
+        with rbir.Index(Path(folder, "bench.rbir"), create=True, descriptor=descriptor) as index:
+            if source:
+                index.merge(source)
+            else:
+                index.add([photograph.path for photograph in datasets.corel()])
+            yield index
