@@ -1,0 +1,1 @@
+"""Training and scoring the region concepts, and the experiments of the first paper."""
