@@ -3,8 +3,8 @@
 import numpy as np
 
 from .arrays import F32, I8, I16, I64
-from .jit import kernel, tight
-from .nearest import new_heap, replace_worst, squared_distance
+from .jit import int64, kernel, tight
+from .nearest import new_heap, replace_worst
 
 NEIGHBOURS = 24
 SHARPNESS = 6  # A neighbour's vote is its squared distance to the minus this power.
@@ -12,23 +12,28 @@ SHARPNESS = 6  # A neighbour's vote is its squared distance to the minus this po
 
 @kernel
 def view_distances(vectors: I8, exemplars: I8, edges: I64) -> F32:
-    """Return squared distances, (images, views, exemplars).
+    """Return squared distances, (images, views, m), to the m columns of `exemplars`.
 
-    View v is the columns from edges[v] to edges[v + 1], which are multiples of 64.
+    View v is the values from edges[v] to edges[v + 1], which are multiples of 4. Views are short,
+    so running along the exemplars is three times as fast as running along each vector.
     """
-    distances = np.empty((len(vectors), len(edges) - 1, len(exemplars)), np.float32)
-    _view_distances(vectors, exemplars, edges, distances)
+    distances = np.zeros((len(vectors), len(edges) - 1, exemplars.shape[1]), np.float32)
+    for image in range(len(vectors)):
+        for view in range(len(edges) - 1):
+            for first in range(edges[view], edges[view + 1], 4):
+                _add_squares(vectors, image, exemplars, first, distances[image, view])
     return distances
 
 
 @tight
-def _view_distances(vectors: I8, exemplars: I8, edges: I64, distances: F32) -> None:
-    for image in range(len(vectors)):
-        for view in range(len(edges) - 1):
-            start, end = edges[view], edges[view + 1]
-            own, found = vectors[image, start:end], distances[image, view]
-            for exemplar in range(len(exemplars)):
-                found[exemplar] = squared_distance(own, exemplars[exemplar, start:end])
+def _add_squares(vectors: I8, image: int, exemplars: I8, first: int, sums: F32) -> None:
+    own, rows = vectors[image, first:], exemplars[first:]
+    x0, x1, x2, x3 = np.float32(own[0]), np.float32(own[1]), np.float32(own[2]), np.float32(own[3])
+    r0, r1, r2, r3 = rows[0], rows[1], rows[2], rows[3]
+    for i in range(sums.size):
+        g0, g1 = np.float32(r0[i]) - x0, np.float32(r1[i]) - x1
+        g2, g3 = np.float32(r2[i]) - x2, np.float32(r3[i]) - x3
+        sums[i] += g0 * g0 + g1 * g1 + g2 * g2 + g3 * g3
 
 
 @kernel
@@ -42,7 +47,7 @@ def fuzzy_memberships(distances: F32, starts: I64, words: I64, vocabulary: int) 
     memberships = np.zeros((images, views, vocabulary), np.float32)
     for image in range(images):
         for view in range(views):
-            nearest, voters = new_heap(np.int64(NEIGHBOURS), np.inf)
+            nearest, voters = new_heap(int64(NEIGHBOURS), np.inf)
             for exemplar in range(exemplars):
                 if distances[image, view, exemplar] < nearest[0]:
                     replace_worst(nearest, voters, distances[image, view, exemplar], exemplar)

@@ -4,7 +4,7 @@ import numpy as np
 
 from .arrays import F32, F64, I16, I64, U8, Bool
 from .emd import Workspace, lower_bound, new_workspace, solve
-from .jit import kernel, tight
+from .jit import int64, kernel, tight
 from .nearest import drain, new_heap, offer
 from .quantise import MAX_COLOURS, MERGE_BELOW, to_luv
 
@@ -30,9 +30,9 @@ def locate(palettes: U8) -> tuple[I16, F32]:
             share = palettes[row, SLOT * colour]
             slot = SLOT * colour if share else 0
             luv = to_luv(
-                np.int64(palettes[row, slot + 1]),
-                np.int64(palettes[row, slot + 2]),
-                np.int64(palettes[row, slot + 3]),
+                int64(palettes[row, slot + 1]),
+                int64(palettes[row, slot + 2]),
+                int64(palettes[row, slot + 3]),
             )
             for axis in range(3):
                 points[row, axis, colour] = np.rint(LUV_STEPS * luv[axis])
@@ -54,7 +54,7 @@ def nearest_palettes(
         np.empty((2, MAX_COLOURS), np.int64),
         np.empty(MAX_COLOURS, np.float64),
     )
-    workspace = new_workspace(np.int64(MAX_COLOURS))
+    workspace = new_workspace(int64(MAX_COLOURS))
     _nearest(query, rest, images, allowed, distances, positions, problem, workspace)
     return drain(distances, positions)
 
@@ -116,18 +116,18 @@ def _squared(points: I16, colour: int, others: I16, other: int) -> np.int32:
 
 @tight
 def _count(palette: U8) -> int:
-    count = np.int64(0)
+    count = int64(0)
     while count < MAX_COLOURS and palette[SLOT * count]:
         count += 1
-    return int(count)
+    return count
 
 
 @tight
 def _whole(palette: U8) -> int:
-    whole = np.int64(0)
+    whole = int64(0)
     for colour in range(MAX_COLOURS):
         whole += palette[SLOT * colour]
-    return int(whole)
+    return whole
 
 
 @tight

@@ -9,8 +9,7 @@ from rbir_fast.kernels.arrays import U8, Bool
 from rbir_fast.kernels.palettes import SLOT
 from rbir_fast.kernels.planes import HSV_BINS, HUES, SATURATIONS, VALUES, hsv_planes
 
-_HUE_NAMES = ("red", "orange", "yellow-green", "green", "sea green", "cyan", "azure", "blue")
-_HUE_NAMES += ("purple", "pink")
+_HUE_NAMES = ("red", "orange", "lime", "green", "jade", "cyan", "azure", "blue", "purple", "pink")
 _SHARES = (0.05, 0.25, 0.5)
 _COHERENCIES = (0.6, 0.7, 0.8, 0.9)
 _FEW_COLOURS = (2, 4, 6)

@@ -5,6 +5,7 @@ a kernel ridge regression on all views together. The meta level is a logistic re
 memberships. `holistic_training` fits it all.
 """
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,7 +25,7 @@ class Exemplars:
 
     Attributes:
         rows: Their rows in the index.
-        vectors: Their views.
+        columns: (values, m), their views.
         edges: As in `Views`.
         view_scales: Two images' similarity is exp(-sum of scale * squared distance).
         starts: (m + 1,) where each one's words begin in `tags`.
@@ -32,14 +33,14 @@ class Exemplars:
     """
 
     rows: I64
-    vectors: I8
+    columns: I8
     edges: I64
     view_scales: F32
     starts: I64
     tags: I64
 
     def distances(self, vectors: I8) -> F32:
-        return view_distances(vectors, self.vectors, self.edges)
+        return view_distances(vectors, self.columns, self.edges)
 
     def similarities(self, distances: F32) -> F32:
         exponents = np.einsum("v,ive->ie", self.view_scales, distances)
@@ -80,18 +81,24 @@ class Holistic(Exemplars):
 
     def examples(self, similarities: F32, word: int) -> list[int]:
         """Return the rows of the exemplars with a word that are most like one image."""
-        having = self.starts.searchsorted(np.flatnonzero(self.tags == word), "right") - 1
-        if len(having) > EXAMPLES:
-            having = having[np.argpartition(-similarities[having], EXAMPLES)[:EXAMPLES]]
-        rows: list[int] = self.rows[having[np.argsort(-similarities[having])]].tolist()
+        having = self._exemplars_by_word[word]
+        farness = -similarities[having]
+        nearest = farness.argpartition(min(EXAMPLES, len(having)) - 1)[:EXAMPLES]
+        rows: list[int] = self.rows[having[nearest[farness[nearest].argsort()]]].tolist()
         return rows
+
+    @functools.cached_property
+    def _exemplars_by_word(self) -> list[I64]:
+        owners = np.repeat(np.arange(len(self.rows)), np.diff(self.starts))
+        ends = np.bincount(self.tags, minlength=len(self.words)).cumsum()
+        return np.split(owners[self.tags.argsort(kind="stable")], ends[:-1])
 
     def is_consistent(self, views: Views) -> bool:
         """Say whether the kernels can read these arrays."""
         exemplars, words = len(self.rows), len(self.words)
         return (
             np.array_equal(self.edges, views.edges)
-            and self.vectors.shape == (exemplars, views.edges[-1])
+            and self.columns.shape == (views.edges[-1], exemplars)
             and self.weights.shape == (words, exemplars)
             and self.starts.shape == (exemplars + 1,)
             and bool(((self.starts >= 0) & (self.starts <= len(self.tags))).all())

@@ -15,8 +15,8 @@ from rbir_fast.annotation.views import Views
 from rbir_fast.kernels.arrays import F32, F64, I8, I64
 
 MAX_EXEMPLARS = 5120
-BANDWIDTH = 3.5  # Two images at the mean squared distance have similarity exp(-BANDWIDTH).
-RIDGE = 0.1
+BANDWIDTH = 2.5  # Two images at the mean squared distance have similarity exp(-BANDWIDTH).
+RIDGE = 0.05
 PALETTE_SHARE, PALETTE_SHARE_WITHOUT_CONTEXT = 0.02, 0.3  # Of that distance.
 RARE_WORD_BOOST = 0.2  # A word's odds are divided by this power of its frequency.
 # Where the meta level starts, and stays while there are few images: the offset, the weight of a
@@ -41,14 +41,14 @@ def train_holistic(corpus: Corpus, views: Views) -> Holistic:
     own_tags = tags[chosen]
     exemplars = Exemplars(
         corpus.rows[chosen],
-        vectors[chosen],
+        np.ascontiguousarray(vectors[chosen].T),
         views.edges,
         _view_scales(vectors[chosen], views),
         own_tags.indptr.astype(np.int64),
         own_tags.indices.astype(np.int64),
     )
     priors, truth = (counts / len(corpus)).astype(np.float32), own_tags.toarray()
-    gram = _similarities(exemplars, exemplars.vectors)
+    gram = _similarities(exemplars, vectors[chosen])
     if len(chosen) == len(corpus):
         weights, errors = _exact_ridge(gram, truth - priors)
     else:
@@ -85,8 +85,10 @@ def _choose_exemplars(corpus: Corpus) -> I64:
 def _view_scales(vectors: I8, views: Views) -> F32:
     """The descriptor has already weighed its own views, so only the palette needs a share."""
     variances, split = vectors.var(axis=0), views.edges[1]
-    share = PALETTE_SHARE if len(views.names) > 2 else PALETTE_SHARE_WITHOUT_CONTEXT
-    scales = np.full(len(views.names), (1 - share) / max(variances[split:].sum(), 1), np.float32)
+    share = PALETTE_SHARE if views.has_context else PALETTE_SHARE_WITHOUT_CONTEXT
+    scales = np.full(
+        len(views.edges) - 1, (1 - share) / max(variances[split:].sum(), 1), np.float32
+    )
     scales[0] = share / max(variances[:split].sum(), 1)
     return scales * np.float32(BANDWIDTH / 2)
 
@@ -132,7 +134,7 @@ def _fit_meta_level(exemplars: Exemplars, joint: F32, truth: F32, counts: I64) -
     """Fit a logistic regression to the memberships that each exemplar gets from the others."""
     inputs, outputs = [], []
     for batch in _batches(len(joint), 16):
-        distances = exemplars.distances(exemplars.vectors[batch])
+        distances = exemplars.distances(np.ascontiguousarray(exemplars.columns.T[batch]))
         own = np.arange(len(distances))
         distances[own, :, batch.start + own] = np.inf
         memberships = exemplars.memberships(distances, joint[batch])

@@ -35,7 +35,8 @@ def train(method: str, corpus: Corpus, views: Views, workers: int) -> Annotator:
 
 
 def save(connection: Connection, method: str, annotator: Annotator) -> None:
-    put_asset(connection, _asset(method), pack_arrays(vars(annotator) | {"format": _FORMAT}))
+    arrays = vars(annotator) | {"format": np.array(_FORMAT)}
+    put_asset(connection, _asset(method), pack_arrays(arrays))
 
 
 class Annotators:

@@ -1,5 +1,6 @@
 """Mining association rules across the tables of features and tags, and validating them."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,12 +18,12 @@ from rbir_fast.kernels.arrays import F32, F64, I64, Bool
 
 FOLDS = 4  # Three parts to learn from, and one to validate on.
 LONGEST_CONDITION = 3
-LEAST_FREQUENCY = 0.004  # Of a condition among the images.
+LEAST_FREQUENCY = 0.01  # Of a condition among the images.
 CANDIDATES = 48  # Rules per word that a tree chooses from.
 LEAVES = 12
 LEAST_LIFT = 1.5
 SMOOTHING = 10  # Confidence is pulled to the word's frequency as if by this many more images.
-RARE_WORD_BOOST = 0.4
+RARE_WORD_BOOST = 0.7
 _CHI_SQUARED = 3.84  # With one degree of freedom, chance exceeds this one time in twenty.
 _MINED_IMAGES, _TREE_IMAGES = 10_000, 2_000  # Samples that bound the cost. Counts stay exact.
 _BATCH = 8192
@@ -47,7 +48,13 @@ class _FeatureIndex:
         sample = classes[random.permutation(len(classes))[:_MINED_IMAGES], :ALWAYS]
         least = max(LEAST_FREQUENCY, 1.5 / len(sample))
         mined = fpgrowth(pandas.DataFrame(sample), min(least, 1), max_len=LONGEST_CONDITION)
-        padded = [(*sorted(s), *[ALWAYS] * (LONGEST_CONDITION - len(s))) for s in mined["itemsets"]]
+        supports = dict(zip(mined["itemsets"], mined["support"], strict=True))
+        # A class that rules out no further image only makes a condition longer.
+        padded = [
+            (*sorted(items), *[ALWAYS] * (LONGEST_CONDITION - len(items)))
+            for items, support in supports.items()
+            if all(supports.get(items - {item}, 1) > support for item in items)
+        ]
         conditions = np.array(sorted(padded), np.int64).reshape(-1, LONGEST_CONDITION)
         counts = _count(classes, conditions)
         order = np.lexsort([(conditions != ALWAYS).sum(axis=1), -counts])
@@ -64,7 +71,7 @@ class _FeatureIndex:
 def train_rules(corpus: Corpus, _: Views) -> Rules:
     random, size = np.random.default_rng(0), len(corpus)
     index = _FeatureIndex.of(corpus, random)
-    least_gain = _CHI_SQUARED / (2 * size * np.log(2))
+    least_gain = _CHI_SQUARED / (2 * size * math.log(2))
     typical = np.exp(np.mean(np.log([len(images) for images in corpus.images])))
     smoothing = min(SMOOTHING, size / 20)
     words, conditions, measures, strengths = [], [], [], []
@@ -118,10 +125,11 @@ def _validated(
         if not len(candidates):
             continue
         own = random.permutation(images[folds != fold])[:_TREE_IMAGES]
-        attributes = index.classes[np.r_[own, others]][:, index.conditions[candidates]].all(axis=2)
+        sample = np.r_[own, others]
+        attributes = index.classes[sample][:, index.conditions[candidates]].all(axis=2)
         tree = DecisionTreeClassifier(
             criterion="entropy", max_leaf_nodes=LEAVES, class_weight="balanced", random_state=0
-        ).fit(attributes, np.arange(len(attributes)) < len(own))
+        ).fit(attributes, np.arange(len(sample)) < len(own))
         chosen = candidates[tree.feature_importances_ > 0]
         labelled[chosen] |= _holds_up(
             counts[fold][chosen] / unseen_total, (index.counts - together)[chosen] / (size - total)
@@ -130,7 +138,7 @@ def _validated(
 
 
 def _holds_up(among_unseen: F64, among_others: F64) -> Bool:
-    """Compare how often a condition is met by held-out images with the word, and by those without."""
+    """Compare a condition's frequency in held-out images with the word, and in those without."""
     return among_unseen > LEAST_LIFT * among_others
 
 
@@ -158,4 +166,4 @@ def _gain(together: F64, meeting: F64, having: float, size: float) -> F64:
     inside, count = together[likelier], meeting[likelier]
     outside = np.maximum(having - inside, 0), np.maximum(size - count, 0)
     gains[likelier] = entropy(having, size) - entropy(inside, count) - entropy(*outside)
-    return gains.clip(0) / (size * np.log(2))
+    return gains.clip(0) / (size * math.log(2))

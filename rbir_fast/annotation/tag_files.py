@@ -5,7 +5,7 @@ import io
 import itertools
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TextIO, TypedDict
 
@@ -14,8 +14,13 @@ from rbir_fast.errors import ArgumentError
 _DELIMITERS = "\t;,|"
 _TITLE_LINES = 50
 # What a column may be called, without case, spaces or punctuation. Earlier names are preferred.
-_ID_NAMES = ("(image)?(file)?path", "(image|photo)?id", "(image|photo|source)?file(name)?")
-_ID_NAMES += ("(image|img|photo|picture)(name)?", "name")
+_ID_NAMES = (
+    "(image)?(file)?path",
+    "(image|photo|source)?file(name)?",
+    "(image|photo)?id",
+    "(image|img|photo|picture)(name)?",
+    "name",
+)
 _TAG_NAMES = (r"(tag|keyword|word|label)s?\d*", "subject|class(es)?|categor(y|ies)")
 _PERSON_NAMES = ("person", "tagger|annotator|user")
 _FORMULA = r"'*\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|'*[\t\r\n]"
@@ -102,7 +107,7 @@ def read_tags(content: bytes, options: TagFileOptions) -> TagFile:
     is_json = re.search(r'^\s*\[?\s*\{\s*"', "".join(lines[:_TITLE_LINES]), re.MULTILINE)
     separators = f"[{re.escape(options.get('separators') or ',;|')}\n]"
     for line, cells, columns in (_json_rows if is_json else _csv_rows)(lines, options, found):
-        cell = dict(enumerate(cells)).get
+        cell: Callable[[Any], Any] = dict(enumerate(cells)).get
         if str(cell(columns.source)).strip().lower() == "predicted":
             found.predicted += 1
             continue

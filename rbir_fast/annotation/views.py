@@ -8,37 +8,33 @@ import numpy as np
 from rbir_fast.annotation.corpus import Features
 from rbir_fast.descriptors.signature import Spec
 from rbir_fast.kernels.arrays import F32, I8, I64
-from rbir_fast.kernels.nearest import BLOCK
 from rbir_fast.kernels.palettes import LUV_STEPS, SLOT, locate
 from rbir_fast.kernels.regions import PALETTE_SIZE
 
-_ANCHOR_LEVELS = (20, 90, 160, 230)  # Of red, green and blue: 64 colours, which is one block.
+_ANCHOR_LEVELS = (20, 90, 160, 230)  # Of red, green and blue, which makes 64 colours.
 _ANCHOR_RADIUS = 14  # In LUV.
 _CELL_PLACES = np.array([256, 16, 1])
 
 
 class Views:
-    """Lays the views side by side in one vector, each padded to whole blocks for the kernels.
+    """Lays the views side by side in one vector: the palette's, then those of the key.
 
     Attributes:
-        edges: The columns at which the views start, and the last ends. The palette comes first.
+        edges: The columns at which the views start, and the last ends.
     """
 
     def __init__(self, spec: Spec) -> None:
-        sizes = {"dominant colours": BLOCK, **spec.view_sizes, "regions": spec.region_size}
-        self.names = list(sizes)
-        self.edges: I64 = np.cumsum([0, *(-(-size // BLOCK) * BLOCK for size in sizes.values())])
-        spans = list(zip(self.edges, sizes.values(), strict=False))[1:]
-        self._key_columns = np.concatenate([start + np.arange(size) for start, size in spans])
+        sizes = len(_ANCHOR_LEVELS) ** 3, *spec.view_sizes.values(), spec.region_size
+        self.edges: I64 = np.cumsum([0, *sizes])
+        self.has_context = bool(spec.view_sizes)
 
     def of(self, features: Features) -> I8:
-        vectors = np.zeros((len(features.keys), self.edges[-1]), np.int8)
-        vectors[:, self._key_columns] = features.keys
-        slots = features.palettes[:, :-1].reshape(len(vectors), -1, SLOT)
+        """A palette becomes the square root of its soft histogram over the anchor colours."""
+        slots = features.palettes[:, :-1].reshape(len(features.keys), -1, SLOT)
         memberships = _anchor_memberships()[(slots[..., 1:4] >> 4) @ _CELL_PLACES]
         histograms = np.einsum("ic,ica->ia", slots[..., 0], memberships) / 255
-        vectors[:, :BLOCK] = np.rint(127 * np.sqrt(np.minimum(histograms, 1)))
-        return vectors
+        roots = np.rint(127 * np.sqrt(np.minimum(histograms, 1))).astype(np.int8)
+        return np.concatenate([roots, features.keys], axis=1)
 
 
 @functools.cache

@@ -5,6 +5,8 @@ import math
 from collections.abc import Mapping
 from typing import Any, Unpack
 
+import numpy as np
+
 from rbir_fast import arguments
 from rbir_fast.api.base import IndexBase
 from rbir_fast.colours.palette import Palette, packed_palette
@@ -61,7 +63,7 @@ class ColourSearch(IndexBase):
                 view.table, query, rest, allowed, wanted.stop, limit, metric
             )
             distances, positions = found[0][wanted].tolist(), found[1][wanted]
-            means = (sum(s[positions] for s in scores) / len(scores)).tolist() if scores else None
+            means = np.mean([s[positions] for s in scores], axis=0).tolist() if scores else None
             hits = read_hits(connection, view, positions, distances, means)
         shown = [] if image is None or isinstance(image, Signature) else [image]
         return Hits(hits, self.path, shown, ids)

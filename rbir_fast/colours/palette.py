@@ -140,9 +140,8 @@ def palette(
         return Palette.unpack(packed_palette(image, limits))
     if isinstance(image, Signature):
         raise ArgumentError("a signature holds the colours of its whole image: pass the image")
-    picture = load_picture(image, limits)
-    shape = picture.pixels.shape[0] // 2, picture.pixels.shape[1] // 2
-    return Palette.unpack(_extract(picture.pixels, Part(box, mask)._cover(picture.size, shape)))
+    pixels, visible, _ = Part(box, mask).crop(image, limits)
+    return Palette.unpack(_extract(pixels, visible))
 
 
 def packed_palette(image: ImageLike | Signature, limits: Limits) -> U8:
