@@ -41,8 +41,8 @@ def read(name: str) -> bytes | None:
     return content if checksum == _checksum(name, content) else None
 
 
-def write(name: str, content: bytes) -> None:
-    """Store an entry atomically, if the cache can be written."""
+def write(name: str, content: bytes) -> bool:
+    """Store an entry atomically, and tell whether the cache could be written."""
     draft = folder() / f"{uuid.uuid4().hex}.tmp"
     try:
         folder().mkdir(mode=0o755, parents=True, exist_ok=True)
@@ -52,6 +52,8 @@ def write(name: str, content: bytes) -> None:
         _log.debug("not cached: %s", error)
         with contextlib.suppress(OSError):
             draft.unlink()
+        return False
+    return True
 
 
 class KernelCache:

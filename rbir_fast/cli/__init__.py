@@ -27,6 +27,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         words = list(sys.argv[1:] if argv is None else argv)
         arguments = commands.choices[words[0]].parse_intermixed_args(words[1:])
     _take_over_process(arguments.max_pixels)
+    if "workers" in arguments:
+        _decode_on_one_thread()
     try:
         code = int(arguments.run(arguments) or 0)
         sys.stdout.flush()
@@ -39,6 +41,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # As in `rbir list DB | head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 1
+
+
+def _decode_on_one_thread() -> None:
+    """Keep two decoders from starting threads of their own beside each worker."""
+    import pillow_heif
+    from PIL import AvifImagePlugin
+
+    AvifImagePlugin.DEFAULT_MAX_THREADS = pillow_heif.options.DECODE_THREADS = 1
 
 
 def _take_over_process(max_pixels: int) -> None:

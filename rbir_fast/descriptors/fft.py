@@ -1,15 +1,37 @@
 """The only module that uses FFTW, which is under the GPL. Replace it to drop that licence."""
 
+import importlib.machinery
+import importlib.util
 import os
+import sys
 import threading
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
-import pyfftw
 
 from rbir_fast.kernels import cache
 from rbir_fast.kernels.arrays import C64
 
+
+def _load_extension() -> Any:
+    """Load pyFFTW's compiled module without its package.
+
+    The package imports SciPy and Dask where they are installed, which takes longer than the rest
+    of a search from the command line, and adds to the host's warnings filters.
+    """
+    name, package = "pyfftw.pyfftw", importlib.util.find_spec("pyfftw")
+    folders = package.submodule_search_locations if package else None
+    spec = importlib.machinery.PathFinder.find_spec(name, folders or [])
+    if name in sys.modules or spec is None or spec.loader is None:
+        return importlib.import_module(name)
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    sys.modules.pop(name, None)  # The host can still import the package in the usual way.
+    return module
+
+
+pyfftw = _load_extension()
 _planning = threading.Lock()
 if hasattr(os, "register_at_fork"):
     # A child forked in the middle of planning would wait for ever on this lock and on FFTW's.
@@ -34,10 +56,10 @@ def plan(source: C64, target: C64, *, inverse: bool) -> Callable[[], None]:
     several times slower.
     """
     direction = "FFTW_BACKWARD" if inverse else "FFTW_FORWARD"
-    entry = f"fftw-{pyfftw.__version__}-{direction}-{'x'.join(map(str, source.shape))}"
+    entry = f"fftw-{direction}-{'x'.join(map(str, source.shape))}"
     with _planning:
         wisdom = cache.read(entry)
-        # FFTW refuses wisdom that was measured with another processor's instructions.
+        # FFTW refuses wisdom that was measured by another version, or with other instructions.
         known = wisdom and pyfftw.import_wisdom((b"", wisdom, b""))[1]
         transform = pyfftw.FFTW(source, target, axes=(-2, -1), direction=direction)
         if not known:
