@@ -1,5 +1,7 @@
 """Training, storing and loading an annotator, whichever its method."""
 
+import threading
+import warnings
 import zipfile
 from collections.abc import Callable
 from sqlite3 import Connection
@@ -19,6 +21,7 @@ from rbir_fast.store.view import View
 Annotator = Holistic | Rules
 METHODS: dict[str, type[Annotator]] = {"holistic": Holistic, "rules": Rules}
 _FORMAT = 1  # Changes with the views, the feature classes or the arrays of a model.
+_training = threading.Lock()  # BLAS has one thread limit, which two runs would not restore in turn.
 
 
 def train(method: str, corpus: Corpus, views: Views, workers: int) -> Annotator:
@@ -27,10 +30,11 @@ def train(method: str, corpus: Corpus, views: Views, workers: int) -> Annotator:
     # Imported here, so that annotating never waits for SciPy, pandas or scikit-learn.
     fit: Callable[[Corpus, Views], Annotator]
     if method == "rules":
-        from rbir_fast.annotation.rules_training import train_rules as fit
+        with warnings.catch_warnings():  # Importing mlxtend changes the process's filters.
+            from rbir_fast.annotation.rules_training import train_rules as fit
     else:
         from rbir_fast.annotation.holistic_training import train_holistic as fit
-    with threadpoolctl.threadpool_limits(workers):
+    with _training, threadpoolctl.threadpool_limits(workers):
         return fit(corpus, views)
 
 

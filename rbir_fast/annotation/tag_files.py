@@ -65,11 +65,11 @@ class TagFile:
 
 @dataclass(frozen=True)
 class _Columns:
-    """Where a row holds what. `split` lists the columns whose cells may hold several words."""
+    """Where a row holds what. `split` says that a cell may hold several words."""
 
     id: int
-    tags: list[int]
-    split: list[int]
+    tags: Sequence[int]
+    split: bool = True
     person: int | None = None
     source: int | None = None
 
@@ -87,7 +87,7 @@ class _Columns:
         tags = find(_TAG_NAMES, options.get("tag_column"))
         if not (ids and tags):
             return None
-        split = [column for column in tags if names[column] != "word"]
+        split = not {"word", "source"} <= set(names)  # An export has one word per row.
         person, source = (next(iter(find(p)), None) for p in (_PERSON_NAMES, ["source"]))
         return cls(ids[0], tags, split, person, source)
 
@@ -104,7 +104,7 @@ def read_tags(content: bytes, options: TagFileOptions) -> TagFile:
             "or name its encoding, such as utf-16 or cp1252"
         ) from error
     lines, found = io.StringIO(text, newline=None).readlines(), TagFile()
-    is_json = re.search(r'^\s*\[?\s*\{\s*"', "".join(lines[:_TITLE_LINES]), re.MULTILINE)
+    is_json = any(re.match(r'[\s\[]*\{\s*("|$)', line) for line in lines[:_TITLE_LINES])
     separators = f"[{re.escape(options.get('separators') or ',;|')}\n]"
     for line, cells, columns in (_json_rows if is_json else _csv_rows)(lines, options, found):
         cell: Callable[[Any], Any] = dict(enumerate(cells)).get
@@ -113,7 +113,7 @@ def read_tags(content: bytes, options: TagFileOptions) -> TagFile:
             continue
         words: list[Any] = []
         for column in columns.tags:
-            words += _words(cell(column), separators if column in columns.split else None)
+            words += _words(cell(column), separators if columns.split else None)
         name, person = cell(columns.id), cell(columns.person)
         if type(name) not in {str, int} or name == "":
             found.failed[line] = "it names no image"
@@ -175,11 +175,10 @@ def _csv_rows(
                 continue
             cells = [c[1:] if c[:1] == "'" and re.match(_FORMULA, c) else c for c in cells]
             if columns is None:
-                rest = list(range(1, len(cells)))
-                yield number, cells, _Columns(0, rest, rest)
+                yield number, cells, _Columns(0, range(1, len(cells)))
             elif len(cells) <= width:
                 yield number, cells, columns
-            elif width - 1 in columns.split:  # A list of words, typed without quotes.
+            elif columns.split and columns.tags[-1] == width - 1:  # A list typed without quotes.
                 yield number, [*cells[: width - 1], "\n".join(cells[width - 1 :])], columns
             else:
                 found.failed[number] = f"it has {len(cells)} cells, and the header has {width}"
@@ -189,16 +188,14 @@ def _csv_rows(
 
 def _find_header(lines: list[str], options: TagFileOptions) -> tuple[int, str, list[str]]:
     """Return the number of lines before the rows, the delimiter, and the header if there is one."""
-    top = lines[:_TITLE_LINES]
+    top = [line[: csv.field_size_limit()] for line in lines[:_TITLE_LINES]]
     for (number, line), delimiter in itertools.product(enumerate(top, 1), _DELIMITERS):
-        header = [_plain(cell) for cell in line.split(delimiter)]
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+        header = [_plain(cell) for cell in cells]
+        while header and not header[-1]:
+            header.pop()
         if _Columns.of(header, options):
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-            header = [_plain(cell) for cell in cells]
-            while not header[-1]:
-                header.pop()
-            if _Columns.of(header, options):
-                return number, delimiter, header
+            return number, delimiter, header
     if options.get("id_column") or options.get("tag_column"):
         raise ArgumentError("no header of the tag file has both the image's and the tags' column")
     firsts = [
@@ -220,9 +217,10 @@ def _words(cell: Any, separators: str | None) -> list[Any]:
     """Numbers become text. Other values stay, for the caller to refuse."""
     if isinstance(cell, str) and separators:
         # pandas saves a list as ['sky', 'sea'].
-        listed = re.fullmatch(r"\s*\[(\s*|['\"].*['\"])\]\s*", cell)
-        cell = re.split(separators, listed[1] if listed else cell)
-        cell = [word.strip()[1:-1] for word in cell] if listed else cell
+        if re.fullmatch(r"""\[(['"].*['"])?\]""", cell.strip()):
+            cell = [quoted[1:-1] for quoted in re.findall(r"""'[^']*'|"[^"]*\"""", cell)]
+        else:
+            cell = re.split(separators, cell)
     words = [str(w) if type(w) is int else w for w in (cell if isinstance(cell, list) else [cell])]
     return [word for word in words if word is not None and (type(word) is not str or word.strip())]
 

@@ -69,6 +69,12 @@ def test_past_the_exemplars_all_images_still_teach(tagged, scenes, monkeypatch):
     assert share_right(tagged, list(scenes)[48:]) >= 0.9
 
 
+def test_a_word_without_an_exemplar_has_no_examples(tagged, monkeypatch):
+    monkeypatch.setattr(holistic_training, "MAX_EXEMPLARS", 2)
+    tagged.train()
+    assert () in [tag.examples for tag in tagged.annotate(id="beach-54", n=10)]
+
+
 def test_words_past_the_limit_are_named(tagged, monkeypatch):
     monkeypatch.setattr(corpus, "MAX_WORDS", 2)
     report = tagged.train()

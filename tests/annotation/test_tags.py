@@ -107,6 +107,12 @@ def test_rows_that_cannot_be_used_are_reported_by_line(album, scenes, tmp_path):
     assert len(album.tag(saved(tmp_path, "\n".join(lines))).failed) == 4
 
 
+def test_a_file_that_is_not_indexed_lends_its_tags_to_no_namesake(album, tmp_path):
+    (tmp_path / "beach-0.jpg").write_bytes(b"another picture")
+    assert list(album.tag(saved(tmp_path, CLEAN)).failed) == ["line 2"]
+    assert list(tags_by_name(album)) == ["meadow-1.jpg"]
+
+
 def test_an_unclosed_quote_does_not_swallow_rows(album, tmp_path):
     with pytest.raises(rbir.ArgumentError, match="line 2"):
         album.tag(saved(tmp_path, 'id,tags\nbeach-0.jpg,"sky\nmeadow-1.jpg,grass\n'))
