@@ -43,3 +43,9 @@ def step(function: Function) -> Function:
 def tight(function: Function) -> Function:
     """Like `step`, without reference counting. It cannot allocate or return an array."""
     return cast(Function, numba.extending.register_jitable(_nrt=False, **_FLAGS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """Like `tight`, for a few nanoseconds' work that the cost of a call would swamp."""
+    options = {"_nrt": False, "forceinline": True, **_FLAGS}
+    return cast(Function, numba.extending.register_jitable(**options)(function))

@@ -1,25 +1,14 @@
-"""Distances between 8-bit vectors, and selection of the smallest."""
+"""Finding the nearest 8-bit vectors, and a heap for the best of anything."""
 
 import numpy as np
 
-from .arrays import F32, I8, I32, I64, U16, Bool
-from .jit import kernel, step, tight
+from .arrays import F32, I8, I32, I64, Bool
+from .distance import BLOCK as BLOCK
+from .distance import squared_distance as squared_distance
+from .jit import int64, kernel, step, tight
 
-BLOCK = 64  # Vector lengths are multiples of this.
 _ONE, _GRADE_SHIFT = 127 << 23, 17
-_GRADES = 31 << (23 - _GRADE_SHIFT)
-
-
-@tight
-def squared_distance(first: I8, second: I8) -> np.int32:
-    total = np.int32(0)
-    # A loop of fixed length compiles to a few vector instructions, with no remainder to handle.
-    for start in range(0, first.size, BLOCK):
-        for i in range(BLOCK):
-            place = np.uint64(start + i)
-            gap = np.int32(np.int16(first[place]) - np.int16(second[place]))
-            total = np.int32(total + gap * gap)
-    return total
+_FARTHEST, _GRADES = 2**28, 28 << (23 - _GRADE_SHIFT)  # Hidden rows get the last grade.
 
 
 @step
@@ -47,13 +36,14 @@ def replace_worst(distances: F32, items: I64, distance: float, item: int) -> Non
 @tight
 def offer(distances: F32, items: I64, distance: float, item: int) -> None:
     """Put an item in the heap if it beats the worst there."""
-    if _worse(distances[0], items[0], np.float32(distance), item):
-        replace_worst(distances, items, np.float32(distance), item)
+    stored = np.float32(distance).item()
+    if _worse(distances[0], items[0], stored, item):
+        replace_worst(distances, items, stored, item)
 
 
 @tight
 def _worse(distance: float, item: int, other_distance: float, other_item: int) -> bool:
-    later = np.uint64(item) > np.uint64(other_item)
+    later = bool(np.uint64(item) > np.uint64(other_item))
     return (distance > other_distance) | ((distance == other_distance) & later)
 
 
@@ -76,8 +66,8 @@ def scan(key: I8, keys: I8, allowed: Bool, start: int, size: int) -> I64:
 
     Rows are ordered by counting, so those within 1% of one another keep their own order.
     """
-    grades = np.empty(max(len(keys) - start, 0), np.uint16)
-    ends = np.zeros(_GRADES + 1, np.int64)
+    grades = np.empty(max(len(keys) - start, 0), np.int32)
+    ends = np.zeros(_GRADES + 1, np.int32)
     _grade(key, keys[start:], allowed[start:], grades, ends)
     worst = total = 0
     while worst < _GRADES and total < size:
@@ -92,15 +82,14 @@ def scan(key: I8, keys: I8, allowed: Bool, start: int, size: int) -> I64:
 
 
 @tight
-def _grade(key: I8, keys: I8, allowed: Bool, grades: U16, counts: I64) -> None:
+def _grade(key: I8, keys: I8, allowed: Bool, grades: I32, counts: I32) -> None:
     """A grade is the exponent and the first bits of the squared distance as a float."""
     for row in range(grades.size):
-        grade = _GRADES
-        if allowed[row]:
-            bits = np.float32(squared_distance(key, keys[row]) + 1).view(np.int32)
-            grade = (bits - _ONE) >> _GRADE_SHIFT
-        grades[row] = grade
-        counts[np.uint64(grade)] += 1
+        grades[row] = squared_distance(key, keys[row]) if allowed[row] else _FARTHEST
+    for row in range(grades.size):
+        grades[row] = (np.float32(grades[row] + 1).view(np.int32) - _ONE) >> _GRADE_SHIFT
+    for row in range(grades.size):
+        counts[np.uint64(grades[row])] += 1
 
 
 @kernel
@@ -129,9 +118,10 @@ def probe_lists(
     centres, starts, members = lists
     every_list = np.ones(len(centres), np.bool_)
     found, count = np.empty(len(parts) * size, np.int64), 0
-    for part in parts:
+    for number in range(len(parts)):
+        part = parts[number]  # Iterating would lose the knowledge that a row is contiguous.
         distances, images = new_heap(size, np.inf)
-        for near in scan(part, centres, every_list, np.int64(0), probes):
+        for near in scan(part, centres, every_list, int64(0), probes):
             _probe(
                 part, members[starts[near] : starts[near + 1]], vectors, allowed, distances, images
             )
@@ -144,7 +134,7 @@ def probe_lists(
 @tight
 def _probe(part: I8, members: I32, vectors: I8, allowed: Bool, distances: F32, images: I64) -> None:
     for member in range(len(members)):
-        region, image = members[member, 0], np.int64(members[member, 1])
-        distance = np.float32(squared_distance(part, vectors[region]))
+        region, image = members[member, 0], int64(members[member, 1])
+        distance = float(squared_distance(part, vectors[region]))
         if distance < distances[0] and allowed[image]:
             replace_worst(distances, images, distance, image)

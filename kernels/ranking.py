@@ -8,9 +8,10 @@ A block of images is a tuple of keys (n, context + region size), the starts of e
 import numpy as np
 
 from .arrays import F32, F64, I8, I64, U16
+from .distance import squared_distance
 from .emd import MAX_REGIONS, Workspace, lower_bound, new_workspace, solve
-from .jit import kernel, step, tight
-from .nearest import drain, new_heap, offer, squared_distance
+from .jit import inlined, int64, kernel, step, tight
+from .nearest import drain, new_heap, offer
 from .regions import AREA
 
 Block = tuple[I8, I64, I8, U16]
@@ -29,7 +30,7 @@ def rank(
     ignored, and regions of the image may go unmatched. Only distances up to `limit` are returned.
     """
     distances, positions = new_heap(k, limit)
-    problem, workspace = _new_problem(), new_workspace(np.int64(MAX_REGIONS))
+    problem, workspace = _new_problem(), new_workspace(int64(MAX_REGIONS))
     for start in range(0, candidates.size, _CHUNK):
         # Solving the lowest bounds first soon leaves the others no chance.
         chunk = candidates[start : start + _CHUNK]
@@ -44,7 +45,7 @@ def match(
     examples: Block, example: int, images: Block, position: int, partial: bool
 ) -> tuple[F64, I64]:
     """Return the costs and the optimal flows from an example's regions to an image's."""
-    problem, workspace = _new_problem(), new_workspace(np.int64(MAX_REGIONS))
+    problem, workspace = _new_problem(), new_workspace(int64(MAX_REGIONS))
     supplies, room = _pose(examples, example, images, position, partial, problem)
     solve(problem[0], problem[1][0, :supplies], problem[1][1, :room], workspace)
     return problem[0][:supplies, :room], workspace[0][:supplies, :room]
@@ -79,7 +80,7 @@ def _bound(
         # EMD is at least the distance between the mean regions (Rubner et al. 2000).
         bound = total
         for example in range(0 if partial else count):
-            squares = squared_distance(keys[example, -size:], images[0][position, -size:])
+            squares = squared_distance(keys[example][-size:], images[0][position][-size:])
             bound += np.sqrt(np.float32(squares)) - slack
         if bound <= count * (limit + _ROUNDING):
             for example in range(count):
@@ -108,7 +109,7 @@ def _solve(
     while True:
         lowest = _NEVER
         for number in range(bounds.size):
-            lowest = min(lowest, np.int64(np.float32(bounds[number]).view(np.int32)) << 32 | number)
+            lowest = min(lowest, int64(np.float32(bounds[number]).view(np.int32)) << 32 | number)
         number = lowest & (_CHUNK - 1)
         if bounds[number] == np.inf or bounds[number] > distances[0]:
             return
@@ -120,18 +121,18 @@ def _solve(
         offer(distances, positions, total / len(examples[0]), position)
 
 
-@tight
+@inlined
 def _context_distance(examples: Block, images: Block, position: int) -> float:
     """Return the sum over the examples."""
     keys, total = examples[0], 0.0
     size = keys.shape[1] - examples[2].shape[1]
     for example in range(len(keys)):
-        squares = squared_distance(keys[example, :size], images[0][position, :size])
+        squares = squared_distance(keys[example][:size], images[0][position][:size])
         total += np.sqrt(np.float32(squares))
     return total
 
 
-@tight
+@inlined
 def _pose(
     examples: Block, example: int, images: Block, position: int, partial: bool, problem: Problem
 ) -> tuple[int, int]:

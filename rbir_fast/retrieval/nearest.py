@@ -16,8 +16,8 @@ from rbir_fast.store.view import View
 
 SHORTLISTS = ("auto", "scan", "hnsw")
 _FIRST_TIER, _TIER_GROWTH = 10, 4
-_SHORTLIST_BASE, _SHORTLIST_PER_HIT = 40, 4
-_SHORTLIST_WITHOUT_CONTEXT = 3  # A mean region alone says less of the distance: take more.
+_SHORTLIST_BASE, _SHORTLIST_PER_HIT = 20, 3
+_SHORTLIST_WITHOUT_CONTEXT = 12  # A mean region alone says less of the distance: take more.
 _GRAPH_BREADTH = 2  # The graph sees reduced keys and misses some, so it is asked for more.
 _KEYS_PER_GRAPH_RESULT = 150  # Scanning this many keys takes as long as one result of the graph.
 _PARTS_RANKED_IN_FULL = 8192
