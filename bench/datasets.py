@@ -1,4 +1,4 @@
-"""The research photographs, which are not part of the project. docs/benchmarks.md says where from."""
+"""The research photographs. docs/benchmarks.md says where to get them."""
 
 import csv
 import os
@@ -14,7 +14,7 @@ def data_folder() -> Path:
 
 @dataclass(frozen=True)
 class Photograph:
-    """`odd` says that its folder is the 1st, 3rd, ... by name. Only those are fitted or tuned on."""
+    """`odd` says that its folder is the 1st, 3rd, ... by name: those are fitted on."""
 
     path: str
     category: str

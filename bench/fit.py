@@ -2,9 +2,10 @@
 
     python -m bench.fit fast paper deep
 
-It uses the training images of Corel's odd folders, and for breadth the Stanford scenes. Each block
-of features is partly whitened; directions in which images of one folder, or copies of one image,
-differ are then shrunk (within-class covariance normalisation), and the principal axes of the rest are kept.
+It uses the training images of Corel's odd folders, and for breadth two thirds of the Stanford
+scenes. Each block of features is partly whitened. Directions in which images of one folder differ,
+or copies of one image, are then shrunk (within-class covariance normalisation), and the principal
+axes of the rest are kept.
 """
 
 import argparse

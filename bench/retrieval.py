@@ -16,7 +16,6 @@ from bench import datasets
 from bench.metrics import average_precision, recall
 from bench.timing import print_table
 from bench.variants import EDITS
-from rbir_fast.descriptors.signature import SPECS
 
 TRIALS = 500
 
@@ -90,12 +89,14 @@ def edited_copies(index, photographs):
     """Does an edited copy find its original first, and would `duplicates` pair them?"""
     random, rows = np.random.default_rng(0), []
     sample = [photographs[n].path for n in random.choice(len(photographs), TRIALS, replace=False)]
-    limit = SPECS[index.descriptor].duplicates_within
     for name, edit in EDITS.items():
-        firsts = [index.search(edit(Image.open(path), random), k=1)[0] for path in sample]
-        right = np.array([hit.id == path for hit, path in zip(firsts, sample, strict=True)])
-        distances = np.array([hit.distance for hit in firsts])
-        rows.append([name, right.mean(), (right & (distances <= limit)).mean()])
+        copies = {f"copy of {p}": index.describe(edit(Image.open(p), random)) for p in sample}
+        firsts = [index.search(copy, k=1)[0].id for copy in copies.values()]
+        index.add(copies)
+        group_of = {id: n for n, group in enumerate(index.duplicates()) for id in group}
+        index.remove(copies)
+        paired = [group_of.get(p, -1) == group_of.get(f"copy of {p}") for p in sample]
+        rows.append([name, np.mean(np.array(firsts) == sample), np.mean(paired)])
     return rows
 
 
@@ -143,7 +144,7 @@ def main():
             print_table("Search by example", PRECISION_HEADER, rows)
             header = ["Query", "Source in the top 10", "Even folders"]
             print_table("Pasted crops", header, pasted_crops(index, photographs))
-            header = ["Copy", "Original first", "Also a duplicate"]
+            header = ["Copy", "Original first", "Grouped as a duplicate"]
             print_table("Edited copies", header, edited_copies(index, photographs))
             header = ["Filter passes", "Recall@10", "With HNSW forced"]
             print_table("Filters", header, filtered_recall(index, photographs))

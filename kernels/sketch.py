@@ -7,6 +7,7 @@ from .jit import kernel, tight
 
 SIDE = 16
 _COMPARED = 11
+_CERTAIN, _HOPELESS = 0.995, 0.0  # No crop is tried beyond these.
 _NOISE = 3.0  # In grey levels. It keeps flat pictures comparable.
 
 
@@ -18,9 +19,9 @@ def _window(start: float, length: float) -> F32:
     return cells
 
 
-# The whole axis, and then crops of 5% and 10% from either end or both.
+# The whole axis, and then crops of up to an eighth, in steps of a fortieth from either end.
 _WINDOWS = np.array(
-    [_window(0, 1), *(_window(cut * side, 1 - cut) for cut in (0.05, 0.1) for side in (0, 0.5, 1))]
+    [_window(start / 40, 1 - cut / 40) for cut in range(6) for start in range(cut + 1)]
 )
 
 
@@ -56,10 +57,19 @@ def likeness(first: U8, second: U8) -> float:
     best = -1.0
     for cropped, other in ((first, second), (second, first)):
         _resample(_WINDOWS[0], other, _WINDOWS[0], rows, whole)
-        for down in _WINDOWS:
-            for across in _WINDOWS:
-                _resample(down, cropped, across, rows, part)
-                best = max(best, _agreement(whole, part))
+        down = across = 0
+        own_best = -1.0
+        # The axes are nearly independent, so each is searched in turn, twice.
+        for turn in range(4):
+            for window in range(len(_WINDOWS)):
+                trial = (window, across) if turn % 2 else (down, window)
+                _resample(_WINDOWS[trial[0]], cropped, _WINDOWS[trial[1]], rows, part)
+                agreement = _agreement(whole, part)
+                if agreement > own_best:
+                    own_best, (down, across) = agreement, trial
+                if own_best > _CERTAIN or own_best < _HOPELESS:
+                    return max(best, own_best)
+        best = max(best, own_best)
     return best
 
 

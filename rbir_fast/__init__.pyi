@@ -1,5 +1,7 @@
+from .annotation.results import Rule as Rule
 from .annotation.results import Tag as Tag
 from .annotation.results import TagReport as TagReport
+from .annotation.results import TrainReport as TrainReport
 from .api.images import Region as Region
 from .api.images import Segmentation as Segmentation
 from .api.images import describe as describe
@@ -7,6 +9,7 @@ from .api.images import preview as preview
 from .api.images import segment as segment
 from .api.index import Index as Index
 from .api.warmup import warmup as warmup
+from .colours.palette import Colour as Colour
 from .colours.palette import Palette as Palette
 from .colours.palette import palette as palette
 from .concepts.examples import Example as Example

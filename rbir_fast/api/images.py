@@ -76,7 +76,7 @@ class Segmentation(Drawable):
         return enlarge(self._small_labels, self.size)
 
     def outlines(self) -> list[list[list[tuple[float, float]]]]:
-        """Return, for each region, closed rings of (x, y) points. Fill them by the even-odd rule."""
+        """Return each region's closed rings of (x, y) points, to fill by the even-odd rule."""
         return trace(self._small_labels, len(self.regions), self.size)
 
     def as_dict(self) -> dict[str, Any]:
@@ -100,7 +100,7 @@ def describe(
     limits: Limits = DEFAULT_LIMITS,
 ) -> Signature:
     """Return an image's signature, which `add` and `search` take in place of the image."""
-    return Describer(descriptor, model and str(model), device, limits).describe(image)
+    return Describer(descriptor, model, device, limits).describe(image)
 
 
 def segment(
@@ -112,7 +112,7 @@ def segment(
     limits: Limits = DEFAULT_LIMITS,
 ) -> Segmentation:
     """Cut an image into regions, and name them with that descriptor's built-in concepts."""
-    describer = Describer(descriptor, model and str(model), device, limits)
+    describer = Describer(descriptor, model, device, limits)
     return segment_with(describer, load_labeller(describer.spec, None), image)
 
 

@@ -12,13 +12,12 @@ from rbir_fast.descriptors.signature import Signature
 from rbir_fast.errors import ArgumentError
 from rbir_fast.pixels.decoding import ImageLike
 from rbir_fast.retrieval import keywords
-from rbir_fast.retrieval.duplicates import duplicate_groups
+from rbir_fast.retrieval.duplicates import DEFAULT_LIKENESS, duplicate_groups
 from rbir_fast.retrieval.hits import Hits
 from rbir_fast.retrieval.query import Part, Query
 from rbir_fast.retrieval.request import (
     Filters,
     SearchOptions,
-    distance_in_steps,
     page,
     refuse_unknown,
     run_search,
@@ -69,7 +68,7 @@ class Searching(IndexBase):
             query = part.query(images[0], self._describer)
         signatures = [] if part else [self._describer.describe(one) for one in images]
         with self._catalogue.read() as (connection, view):
-            positions = []
+            positions: list[int] = []
             if len(ids) == 1 and not (signatures or part):
                 query, positions = _stored_query(connection, view, ids[0])
             elif ids or signatures:
@@ -107,23 +106,24 @@ class Searching(IndexBase):
 
     def duplicates(
         self,
-        max_distance: float | None = None,
+        likeness: float = DEFAULT_LIKENESS,
         *,
         workers: int | None = None,
         **filters: Unpack[Filters],
     ) -> list[list[str]]:
         """Return the groups of ids that are copies of one picture, largest group first.
 
-        The default distance suits resized, recompressed and lightly cropped copies.
+        `likeness` runs from 0 to 1. The default takes in resized, recompressed and slightly
+        cropped copies; 0.99 leaves out the cropped ones, and 0.8 adds shots of a burst.
         """
         refuse_unknown(filters, Filters)
-        default = self._spec.duplicates_within
-        limit = distance_in_steps(default if max_distance is None else max_distance)
+        (least,) = arguments.finite_numbers("likeness", [likeness], 1)
+        if not 0 <= least <= 1:
+            raise ArgumentError(f"likeness must lie between 0 and 1, not {least:g}")
         with self._catalogue.read() as (connection, view):
             allowed, _ = select(connection, view, filters)
-            groups = duplicate_groups(view, allowed, limit, arguments.worker_count(workers))
-            named = [records.ids_of(connection, view.table.rows[g].tolist()) for g in groups]
-        return sorted((sorted(ids.values()) for ids in named), key=lambda ids: (-len(ids), ids))
+        workers = arguments.worker_count(workers)
+        return duplicate_groups(self._database, self._spec, view, allowed, least, workers)
 
     def segment(self, image: ImageLike | None = None, *, id: str | None = None) -> Segmentation:
         """Return the regions of an image or of a stored one, named with this index's concepts."""
@@ -145,9 +145,5 @@ class Searching(IndexBase):
 def _stored_query(connection: Connection, view: View, id: str) -> tuple[Query, list[int]]:
     """Return a stored image as a query, straight from the table, and its position."""
     row, size = records.locate(connection, id)
-    table = view.table
-    position = int(table.rows.searchsorted(row))
-    starts, regions = table.starts[position : position + 2], table.regions_of(position)
-    key = table.keys[position : position + 1]
-    block = key, starts - starts[0], table.vectors[regions], table.geometry[regions]
-    return Query(block, [size]), [position]
+    position = int(view.table.rows.searchsorted(row))
+    return Query.stored(view.table, position, size), [position]

@@ -42,7 +42,7 @@ def register(commands: Commands) -> None:
     common.add_plot(parser)
 
     parser = common.add_command(commands, "duplicates", duplicates)
-    parser.add_argument("--max-distance", type=float, metavar="D", help="lower is stricter")
+    parser.add_argument("--likeness", type=float, default=0.95, help="0 to 1; higher is stricter")
     common.add_workers(parser)
     _add_filters(parser)
 
@@ -94,7 +94,7 @@ def duplicates(arguments: Namespace) -> None:
     """List the groups of images that are copies of one picture."""
     with common.open_index(arguments) as index:
         groups = index.duplicates(
-            arguments.max_distance, workers=arguments.workers, **_filters(arguments)
+            arguments.likeness, workers=arguments.workers, **_filters(arguments)
         )
     lines = [line for group in groups for line in (*group, "")]
     common.report(arguments, groups, [*lines, f"{len(groups)} groups"])

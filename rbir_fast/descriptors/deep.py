@@ -31,13 +31,13 @@ _DEVIATION = np.array([0.229, 0.224, 0.225], np.float32) * 255
 _loading = threading.Lock()
 
 
-def describe(scenes: Sequence[Scene], model: str | None, device: str) -> list[tuple[F32, F32]]:
+def describe(scenes: Sequence[Scene], model: str, device: str) -> list[tuple[F32, F32]]:
     """Return each scene's context and its region vectors."""
     constants = load_constants("deep")
     of_context = constants["context_weights"], constants["context_offset"], CONTEXT_LENGTH
     of_regions = constants["region_weights"], constants["region_offset"], REGION_LENGTH
     with _loading:
-        network = load_network(model or DEFAULT_MODEL, device)
+        network = load_network(model, device)
     if not np.allclose(fingerprint(network), constants["fingerprint"], atol=1e-3):
         raise ModelError(f"{model} does not hold the weights of {DEFAULT_MODEL}")
     return [
@@ -95,7 +95,7 @@ def load_network(model: str, device: str) -> Any:
         raise ModelError('the "deep" descriptor needs the extra: pip install ".[deep]"') from error
     if model != DEFAULT_MODEL and not Path(model).is_dir():
         raise ModelError(f"the model folder {model} does not exist")
-    output = transformers.utils.logging
+    output: Any = transformers.utils.logging
     had_bars = output.is_progress_bar_enabled()
     output.disable_progress_bar()
     try:
@@ -113,7 +113,7 @@ def _run(network: Any, images: list[U8], grid: tuple[int, int]) -> F32:
 
     size = (grid[1] * PATCH, grid[0] * PATCH)
     resized = [Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC) for pixels in images]
-    batch = torch.from_numpy((np.stack(resized) - _MEAN) / _DEVIATION).permute(0, 3, 1, 2)
+    batch = torch.from_numpy((np.array(resized) - _MEAN) / _DEVIATION).permute(0, 3, 1, 2)
     # One core per worker. With OpenMP the count belongs to the calling thread.
     threads = torch.get_num_threads()
     torch.set_num_threads(1)

@@ -9,7 +9,7 @@ from rbir_fast.kernels.arrays import F32
 from rbir_fast.kernels.projection import pack_vectors
 from rbir_fast.kernels.sketch import sketch_of
 from rbir_fast.limits import DEFAULT_LIMITS, Limits
-from rbir_fast.pixels.decoding import ImageLike, Size, load_picture
+from rbir_fast.pixels.decoding import ImageLike, PathLike, Size, load_picture
 from rbir_fast.segmentation.scene import Scene, find_regions
 
 DEFAULT_DESCRIPTOR = "fast"
@@ -20,7 +20,7 @@ class Describer:
     """A descriptor and its settings. It can be pickled and shared between threads."""
 
     name: str = DEFAULT_DESCRIPTOR
-    model: str | None = None
+    model: PathLike | None = None
     device: str = "cpu"
     limits: Limits = DEFAULT_LIMITS
 
@@ -53,7 +53,8 @@ class Describer:
         if self.name == "deep":
             from rbir_fast.descriptors import deep
 
-            return deep.describe(scenes, self.model, self.device) if scenes else []
+            model = str(self.model or deep.DEFAULT_MODEL)
+            return deep.describe(scenes, model, self.device) if scenes else []
         from rbir_fast.descriptors import fast, paper
 
         return fast.describe(scenes) if self.name == "fast" else paper.describe(scenes)

@@ -17,7 +17,7 @@ COLOUR, TEXTURE = slice(0, 3), slice(3, 3 + 2 * BANDS)
 PLANE_SIDES = (32, 64, 128, 256)  # Of the extended rectangles.
 _FLOOR = np.float32(0.1)  # Under the logarithm: responses below it are noise.
 # Stored steps per unit of each value. 48 values at a quarter weigh as much as 3 at full scale.
-_STEPS = np.repeat(np.float32([254, 254 / 4]), [3, 2 * BANDS])
+_STEPS = np.repeat(np.array([254, 254 / 4], np.float32), [3, 2 * BANDS])
 
 
 def describe(scenes: Sequence[Scene]) -> list[tuple[F32, F32]]:

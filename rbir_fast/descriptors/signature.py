@@ -35,7 +35,7 @@ class Spec:
     Attributes:
         version: Changes whenever the same image would get another signature.
         view_sizes: The named parts of the context vector, in order.
-        duplicates_within: The distance up to which two images count as copies.
+        duplicates_within: The distance within which an edited copy lies from its original.
     """
 
     name: str
@@ -62,9 +62,9 @@ class Spec:
 SPECS = {
     spec.name: spec
     for spec in (
-        Spec("fast", 1, {"colour": 64, "texture": 104, "layout": 24}, 64, 0.95),
-        Spec("paper", 1, {}, 64, 0.05),
-        Spec("deep", 1, {"class": 192, "patches": 128}, 128, 0.6),
+        Spec("fast", 1, {"colour": 64, "texture": 104, "layout": 24}, 64, 1.45),
+        Spec("paper", 1, {}, 64, 0.6),
+        Spec("deep", 1, {"class": 192, "patches": 128}, 128, 1.7),
     )
 }
 

@@ -17,7 +17,7 @@ from rbir_fast.kernels.regions import AREA, CENTRE_X, LEFT, WHOLE
 from rbir_fast.limits import Limits
 from rbir_fast.pixels.decoding import WORKING_SIDE, ImageLike, Size, decode
 from rbir_fast.segmentation.scene import find_regions
-from rbir_fast.store.table import starts_from
+from rbir_fast.store.table import Table, starts_from
 
 _CROP_SIDE, _THINNEST_CROP = 64, 16  # A small part is enlarged until its long side is the first.
 _LEAST_SHARE = 0.03
@@ -46,6 +46,15 @@ class Query:
             np.concatenate([signature.geometry for signature in signatures]),
         )
         return cls(block, [signature.size for signature in signatures])
+
+    @classmethod
+    def stored(cls, table: Table, position: int, size: Size) -> "Query":
+        starts = table.starts[position : position + 2]
+        regions = slice(*starts.tolist())
+        key = table.keys[position : position + 1]
+        return cls(
+            (key, starts - regions.start, table.vectors[regions], table.geometry[regions]), [size]
+        )
 
     @property
     def key(self) -> I8:

@@ -117,7 +117,7 @@ def run_search(
             steps, positions = nearest(view, query, allowed, wanted.stop, limit, shortlist)
         order = steps[wanted].argsort(kind="stable")
         distances, positions = (steps[wanted][order] * STEP).tolist(), positions[wanted][order]
-    means = (sum(score[positions] for score in scores) / len(scores)).tolist() if scores else None
+    means = np.mean([score[positions] for score in scores], axis=0).tolist() if scores else None
     return read_hits(connection, view, positions, distances, means, query)
 
 
