@@ -1,5 +1,8 @@
 """Every failure that a caller can cause."""
 
+import contextlib
+from collections.abc import Iterator
+
 
 class RbirError(Exception):
     """The root of this package's errors."""
@@ -31,3 +34,17 @@ class BusyError(StoreError):
 
 class ModelError(RbirError):
     """A model is not trained, cannot be trained on what it was given, or cannot be loaded."""
+
+
+@contextlib.contextmanager
+def plain_interrupts() -> Iterator[None]:
+    """Raise Ctrl-C as itself. Numba wraps it in `SystemError` if it comes as a kernel returns."""
+    try:
+        yield
+    except SystemError as error:
+        cause: BaseException | None = error
+        while isinstance(cause, SystemError):
+            cause = cause.__cause__
+        if isinstance(cause, KeyboardInterrupt | SystemExit):
+            raise cause from None
+        raise

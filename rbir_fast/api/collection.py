@@ -11,7 +11,7 @@ from PIL import Image
 from rbir_fast import arguments
 from rbir_fast.api.base import IndexBase
 from rbir_fast.descriptors.signature import Signature
-from rbir_fast.errors import NotFoundError
+from rbir_fast.errors import NotFoundError, plain_interrupts
 from rbir_fast.indexing.analysis import THUMBNAIL_SIDE, Analyser
 from rbir_fast.indexing.pipeline import AddReport, Pipeline, Progress
 from rbir_fast.indexing.sources import Images, items_of
@@ -46,7 +46,7 @@ class Collection(IndexBase):
         """
         items, workers = items_of(images), arguments.worker_count(workers)
         analyser = Analyser(self._describer, thumbnails, None if executor else self._recall)
-        with contextlib.ExitStack() as stack:
+        with plain_interrupts(), contextlib.ExitStack() as stack:
             if executor is None and workers > 1:
                 executor = stack.enter_context(ThreadPoolExecutor(workers, "rbir"))
             report = Pipeline(self._database, analyser, executor, workers, progress).run(items)

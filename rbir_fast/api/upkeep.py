@@ -13,7 +13,7 @@ from rbir_fast.indexing.pipeline import AddReport, Progress
 from rbir_fast.indexing.sources import Item
 from rbir_fast.pixels.decoding import ImageLike, PathLike
 from rbir_fast.store import records
-from rbir_fast.store.assets import asset_versions
+from rbir_fast.store.assets import asset_versions, get_asset, is_sound
 from rbir_fast.store.database import FORMAT_VERSION, file_size, read_state
 from rbir_fast.store.snapshot import ASSET as SNAPSHOT
 from rbir_fast.store.values import from_blob, paths_under, select_in, to_blob
@@ -38,12 +38,16 @@ class Upkeep(Collection):
         }
 
     def check(self) -> list[str]:
-        """Verify every page, signature and derived file, and return the problems found.
+        """Verify every page, signature, model and derived file, and return the problems found.
 
         `optimise` rebuilds damaged derived files.
         """
         with self._database.read() as connection:
             problems = records.problems(connection)
+            models = [] if problems else sorted(asset_versions(connection).keys() - {SNAPSHOT})
+            for name in models:
+                if not is_sound(get_asset(connection, name) or b""):
+                    problems.append(f"damaged model: {name}")
         return problems or [f"damaged derived file: {f}" for f in self._catalogue.damaged_files()]
 
     def optimise(self, *, workers: int | None = None) -> None:

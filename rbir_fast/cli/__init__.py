@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from rbir_fast.cli import annotation, collection, concepts, demo, search, serve, upkeep
 from rbir_fast.cli.common import CompileNotice, printable
-from rbir_fast.errors import RbirError
+from rbir_fast.errors import RbirError, plain_interrupts
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -30,7 +30,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if "workers" in arguments:
         _decode_on_one_thread()
     try:
-        code = int(arguments.run(arguments) or 0)
+        with plain_interrupts():
+            code = int(arguments.run(arguments) or 0)
         sys.stdout.flush()
         return code
     except RbirError as error:

@@ -7,13 +7,13 @@ filter here matches only in threads that are decoding, and is there only while t
 import re
 import threading
 import warnings
-from typing import Any
+from typing import Any, cast
 
 
 class _Modules(threading.local):
     """Stands where a filter has its pattern of module names. Each thread has its own."""
 
-    match = re.compile("(?!)").match
+    match: Any = re.compile("(?!)").match
 
 
 _PILLOW = re.compile(r"PIL\.").match
@@ -23,7 +23,7 @@ _FILTER = ("ignore", None, Warning, _modules, 0)
 
 class QuietPillow:
     def __enter__(self) -> None:
-        self._filters: Any = warnings.filters
+        self._filters = cast(list[Any], warnings.filters)
         self._filters.insert(0, _FILTER)
         self._outer, _modules.match = _modules.match, _PILLOW
 

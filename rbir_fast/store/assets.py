@@ -1,6 +1,7 @@
 """Named pieces of data in an index: trained models, and the manifest of the derived files."""
 
 import io
+import zipfile
 from collections.abc import Mapping
 from sqlite3 import Connection
 
@@ -24,6 +25,14 @@ def delete_asset(connection: Connection, name: str) -> None:
 
 def asset_versions(connection: Connection) -> dict[str, int]:
     return dict(connection.execute("SELECT name, version FROM assets"))
+
+
+def is_sound(content: bytes) -> bool:
+    """Verify a result of `pack_arrays` against the checksums that it holds."""
+    try:
+        return zipfile.ZipFile(io.BytesIO(content)).testzip() is None
+    except (zipfile.BadZipFile, EOFError, OSError, RuntimeError, ValueError):
+        return False
 
 
 def pack_arrays(arrays: Mapping[str, Array]) -> bytes:

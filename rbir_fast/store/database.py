@@ -49,7 +49,7 @@ class Database:
         self._file, self._timeout = folder / FILE_NAME, timeout
         self._log_file = folder / f"{FILE_NAME}-wal"
         self._idle: list[sqlite3.Connection] = []
-        self._borrowers: list[int] = []
+        self._borrowers: set[int] = set()
         self._paused, self._closed = False, False
         self._lock = threading.Lock()
         self._changed = threading.Condition(self._lock)
@@ -119,7 +119,7 @@ class Database:
                 self._changed.wait()
             if self._closed:
                 raise StoreError(f"the index {self.folder} is closed")
-            self._borrowers.append(thread)
+            self._borrowers.add(thread)
             connection = self._idle.pop() if self._idle else None
         reusable = True
         try:
@@ -138,7 +138,7 @@ class Database:
                     self._idle.append(connection)
                 elif connection:
                     connection.close()
-                self._borrowers.remove(thread)
+                self._borrowers.discard(thread)
                 if self._paused or self._closed:
                     self._changed.notify_all()
 
@@ -207,7 +207,7 @@ class Database:
     def _disconnect(self) -> None:
         """With the lock held, wait for transactions to end, and close every connection."""
         # Ctrl-C can leave this thread with a loan, for which it would wait for ever.
-        self._changed.wait_for(lambda: set(self._borrowers) <= {threading.get_ident()})
+        self._changed.wait_for(lambda: self._borrowers <= {threading.get_ident()})
         while self._idle:
             self._idle.pop().close()
 

@@ -27,6 +27,7 @@ def test_bad_files_in_a_batch_are_reported_and_the_rest_keep_their_ids(
     good, whole = sorted(photos.iterdir()), scenes["beach-0"]
     bad = {
         "cut.jpg": (whole[: len(whole) // 2], "truncated"),
+        "cut-marker.jpg": (whole[:-2], "truncated"),
         "d-empty.jpg": (b"", "empty"),
         "note.png": (b"not a picture", "not an image"),
         "huge.png": (memory.claiming("PNG", 40_000), "limit"),
@@ -34,15 +35,15 @@ def test_bad_files_in_a_batch_are_reported_and_the_rest_keep_their_ids(
     for name, (content, _) in bad.items():
         (photos / name).write_bytes(content)
     report = empty.add(photos, workers=workers)
-    assert (report.added, len(report.failed)) == (12, 4)
+    assert (report.added, len(report.failed)) == (12, 5)
     assert all(cause in report.failed[str(photos / name)] for name, (_, cause) in bad.items())
     for path in good:
         assert (empty.get(path).signature.key == rbir.describe(path).key).all()
 
     code, output, errors = cli("index", empty.path, photos)
-    assert (code, output) == (1, "0 added, 12 unchanged, 4 failed\n")
+    assert (code, output) == (1, "0 added, 12 unchanged, 5 failed\n")
     assert all(f"{photos / name}: " in errors for name in bad)
-    assert len(json.loads(cli("index", empty.path, photos, "--json")[1])["failed"]) == 4
+    assert len(json.loads(cli("index", empty.path, photos, "--json")[1])["failed"]) == 5
     code, _, errors = cli("search", empty.path, photos / "cut.jpg")
     assert code == 1
     assert errors.startswith(f"rbir: {photos / 'cut.jpg'}: image file is truncated")

@@ -2,6 +2,7 @@
 
 import json
 import multiprocessing
+import signal
 import sqlite3
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -136,6 +137,25 @@ def test_ctrl_c_keeps_what_was_finished(tmp_path, photos, cli, monkeypatch, smal
         patch.setattr(pipeline.records, "put", interrupted)
         assert cli("index", tmp_path / "db", photos, "--workers", 2)[0] == 130
     assert cli("index", tmp_path / "db", photos)[1] == "7 added, 5 unchanged, 0 failed\n"
+
+
+def test_an_interrupt_at_any_moment_of_adding_is_raised_as_itself(empty, scenes):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    empty.add(scenes, workers=1)
+    endless = (rbir.Item(str(n), scenes["beach-0"] + b"%d" % n) for n in range(10**6))
+    before = signal.signal(signal.SIGALRM, interrupt)
+    try:
+        for moment in range(1, 20):
+            images = [next(endless) for _ in range(2000)]
+            with pytest.raises(KeyboardInterrupt):
+                signal.setitimer(signal.ITIMER_REAL, moment / 1000)
+                empty.add(images, workers=1)
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)
+    assert (empty.add(scenes).unchanged, empty.check()) == (60, [])
 
 
 def test_processes_can_do_the_analysis(empty, photos, scenes):

@@ -88,6 +88,13 @@ def test_a_damaged_signature_is_named_and_can_be_added_again(index, scenes):
     assert (index.add(scenes).added, index.check()) == (1, [])
 
 
+def test_a_damaged_model_is_named(index):
+    index.teach(rbir.Example("mine", id="beach-0", regions=[0]))
+    assert index.check() == []
+    execute(index, "UPDATE assets SET content = substr(content, 9) WHERE name = 'concepts'")
+    assert index.check() == ["damaged model: concepts"]
+
+
 def test_a_damaged_database_is_reported(index, cli):
     index.close()
     file = index.path / "index.sqlite"
