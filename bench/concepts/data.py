@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import xxhash
 from PIL import Image
 
 import rbir_fast as rbir
 from bench import datasets
+from rbir_fast.descriptors.constants import load_constants
 from rbir_fast.retrieval.query import Part
 
 WORDS = ("grass", "forest", "sky", "sea", "sand", "firework", "sunset", "flower", "tiger", "fur")
@@ -99,6 +101,12 @@ def shares(signature, classes, count):
     cover = np.bincount(pairs.ravel(), minlength=regions * count)[: regions * count]
     cover = cover.reshape(regions, count)
     return cover / cover.sum(axis=1, keepdims=True)
+
+
+def constants_digest(descriptor):
+    """A model records this, since it is useless once its descriptor has been fitted anew."""
+    fitted = load_constants(descriptor)
+    return xxhash.xxh3_64_hexdigest(b"".join(fitted[name].tobytes() for name in sorted(fitted)))
 
 
 def add_cache_option(parser):

@@ -6,11 +6,11 @@ python -m bench.concepts.evaluate fast paper deep
 import argparse
 import dataclasses
 
-from bench.concepts import data, network, scores
+from bench.concepts import data, scores
 from bench.concepts.data import KEYWORDS, WORDS
 from bench.timing import print_table
 from rbir_fast.concepts.models import load_labeller
-from rbir_fast.concepts.tree import TreeLabeller, concept_tree
+from rbir_fast.concepts.tree import TreeLabeller, shipped_tree
 from rbir_fast.descriptors.signature import SPECS
 
 
@@ -39,6 +39,8 @@ def false_alarms(labeller, photographs, signatures):
 
 def without_context(split, cache):
     """Train the "fast" network again as it ships, but on regions alone."""
+    from bench.concepts import network  # Needs PyTorch.
+
     fast, deep = (data.load_signatures(name, split.paths, cache) for name in ("fast", "deep"))
     recipe = dataclasses.replace(network.RECIPES["fast"], context=False)
     teacher = network.opinions(load_labeller(SPECS["deep"], None), deep)
@@ -63,7 +65,7 @@ def main():
         if name == "fast" and arguments.without_context:
             models["fast, without context"] = without_context(train, arguments.cache)
         if name != "paper":
-            models[f"{name}, with the tree"] = TreeLabeller(concept_tree(), name)
+            models[f"{name}, with the tree"] = TreeLabeller(shipped_tree(name), name)
         for title, model in models.items():
             right = scores.accuracies(model, test.samples, signatures)
             rejected = scores.none_rate(model, test.scenes, signatures)

@@ -8,7 +8,9 @@ the finished "deep" network, gives an opinion on every region.
 from dataclasses import dataclass
 
 import numpy as np
+import torch
 from PIL import Image, ImageOps
+from torch.nn import functional
 
 import rbir_fast as rbir
 from bench.concepts import data
@@ -16,19 +18,25 @@ from bench.concepts.data import KEYWORDS, WORDS
 from rbir_fast.concepts.network import Network
 from rbir_fast.kernels.labelling import UNIT, region_features
 from rbir_fast.kernels.regions import AREA, WHOLE
+from rbir_fast.retrieval.query import Query
 
 CLASSES = len(WORDS) + 1
 # The chance that Corel gives the keyword to an image which the concept fills.
 TAGGED = {"grass": 0.7, "forest": 0.7, "sky": 0.8, "sea": 0.9, "sand": 0.8}
+_MISTAGGED = 0.005
+_BATCH, _HIDDEN_DROPOUT = 64, 0.3
 _PURE = 0.7  # The share of a Stanford region that one class must cover.
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """Attributes:
-    views: How many versions of each image are described, the original included.
-    none_bias: Added to the output for None, after training.
-    context: Whether the network sees the image's key, or the region alone.
+    """How a network is trained.
+
+    Attributes:
+        views: How many versions of each image are described, the original included.
+        none_bias: Added to the output for None, after training.
+        samples, scenes, keywords, teacher: The weight of each kind of label in the loss.
+        context: Whether the network sees the image's key, or the region alone.
     """
 
     steps: int
@@ -96,99 +104,112 @@ def opinions(network, signatures):
     return found
 
 
+class Views:
+    """Views as tensors. A row is a region, and `owners` gives the view of each."""
+
+    def __init__(self, views):
+        self.views = views
+        keys, self.starts, vectors, geometry = Query.of([view.signature for view in views]).block
+        self.counts = np.diff(self.starts)
+        self.owners = np.repeat(np.arange(len(views)), self.counts)
+        self.keys = torch.tensor(keys / UNIT, dtype=torch.float32)
+        self.features = torch.from_numpy(region_features(vectors, geometry))
+        self.areas = torch.tensor(geometry[:, AREA] / WHOLE, dtype=torch.float32)
+
+    def labelled(self, targets):
+        """Take labels of the originals' regions. Return the rows that mostly have one, and it."""
+        moved = np.zeros((len(self.features), CLASSES))
+        for view, start, end in zip(self.views, self.starts, self.starts[1:], strict=False):
+            if view.path in targets:
+                moved[start:end] = view.overlaps @ targets[view.path]
+        rows = np.flatnonzero(moved.sum(axis=1) > 0.5)
+        return rows, functional.normalize(torch.tensor(moved[rows], dtype=torch.float32), p=1)
+
+    def tagged(self, photographs):
+        """Return the views of photographs, and for each whether it has each concept's keywords."""
+        given = {photograph.path: set(photograph.words374) for photograph in photographs}
+        numbers = [number for number, view in enumerate(self.views) if view.path in given]
+        sets = [KEYWORDS.get(word, set()) for word in WORDS]
+        tags = [[bool(given[self.views[n].path] & words) for words in sets] for n in numbers]
+        return np.array(numbers), torch.tensor(tags, dtype=torch.float32)
+
+
+class Model(torch.nn.Module):
+    """`Network` in PyTorch, with dropout, and its two losses on random batches."""
+
+    def __init__(self, views, recipe):
+        super().__init__()
+        self.views, self.random = views, np.random.default_rng(0)
+        self.of_key = torch.nn.Linear(views.keys.shape[1], recipe.hidden, bias=False)
+        self.of_region = torch.nn.Linear(views.features.shape[1], recipe.hidden)
+        self.output = torch.nn.Linear(recipe.hidden, CLASSES)
+        # Drawing masks is slower than the arithmetic, so each batch takes a window of these.
+        rates = recipe.key_dropout, recipe.region_dropout, _HIDDEN_DROPOUT
+        self.masks = {
+            layer: functional.dropout(torch.ones(8192, layer.in_features), rate)
+            for layer, rate in zip(self.children(), rates, strict=True)
+        }
+        self.masks[self.of_key] *= recipe.context
+
+    def through(self, layer, values):
+        masks = self.masks[layer]
+        return layer(
+            values * masks[self.random.integers(len(masks) - len(values)) :][: len(values)]
+        )
+
+    def forward(self, rows, from_keys):
+        hidden = self.through(self.of_region, self.views.features[rows]) + from_keys
+        return self.through(self.output, hidden.relu())
+
+    def region_loss(self, rows, targets, size):
+        chosen = self.random.integers(len(rows), size=size)
+        from_keys = self.through(self.of_key, self.views.keys[self.views.owners[rows[chosen]]])
+        return functional.cross_entropy(self(rows[chosen], from_keys), targets[chosen])
+
+    def keyword_loss(self, numbers, tags):
+        """The chance of a keyword follows the score by which a keyword search ranks."""
+        views, chosen = self.views, self.random.choice(len(numbers), _BATCH)
+        counts = views.counts[numbers[chosen], None]
+        image, region = np.nonzero(np.arange(counts.max()) < counts)
+        rows = views.starts[numbers[chosen]][image] + region
+        from_keys = self.through(self.of_key, views.keys[numbers[chosen]])[image]
+        chances = self(rows, from_keys).softmax(1)[:, 1:]
+        image, region = torch.tensor(image), torch.tensor(region)
+        best = (
+            torch.zeros(_BATCH, counts.max(), len(WORDS))
+            .index_put((image, region), chances)
+            .amax(1)
+        )
+        area = torch.zeros_like(best).index_add(0, image, chances * views.areas[rows, None])
+        rates = torch.tensor([TAGGED.get(word, 0.95) for word in WORDS])
+        expected = _MISTAGGED + rates * best * (area + 1e-6) ** 0.25
+        return functional.binary_cross_entropy(expected, tags[chosen], reduction="sum") / _BATCH
+
+
 def train(split, signatures, views, recipe, teacher=None):
     """Return a network fitted to a split. `teacher` holds `opinions` of the same images."""
-    import torch
-    from torch.nn import functional
-
     paths = set(split.paths)
-    views = [view for view in views if view.path in paths]
-    keys = torch.tensor(np.stack([v.signature.key for v in views]) / UNIT, dtype=torch.float32)
-    counts = np.array([len(view.overlaps) for view in views])
-    starts, owners = np.cumsum(counts) - counts, np.repeat(np.arange(len(views)), counts)
-    vectors, geometry = (
-        np.concatenate([getattr(view.signature, part) for view in views])
-        for part in ("vectors", "geometry")
-    )
-    features = torch.from_numpy(region_features(vectors, geometry))
-    areas = torch.tensor(geometry[:, AREA] / WHOLE, dtype=torch.float32)
-
-    def labelled(targets):
-        """Return the regions that mostly came from labelled ones, and their labels."""
-        unknown = [np.zeros((count, CLASSES)) for count in counts]
-        moved = np.concatenate(
-            [
-                view.overlaps @ targets[view.path] if view.path in targets else nothing
-                for view, nothing in zip(views, unknown, strict=True)
-            ]
-        )
-        rows = np.flatnonzero(moved.sum(axis=1) > 0.5)
-        moved = moved[rows] / moved[rows].sum(axis=1, keepdims=True)
-        return rows, torch.tensor(moved, dtype=torch.float32)
-
+    views = Views([view for view in views if view.path in paths])
+    tagged = views.tagged(split.photographs)
     sources = [
-        (recipe.samples, 64, *labelled(_sample_targets(split, signatures))),
-        (recipe.scenes, 64, *labelled(_scene_targets(split, signatures))),
+        (recipe.samples, views.labelled(_sample_targets(split, signatures)), _BATCH),
+        (recipe.scenes, views.labelled(_scene_targets(split, signatures)), _BATCH),
     ]
     if teacher:
-        sources.append((recipe.teacher, 256, *labelled(teacher)))
-    keywords = {photograph.path: set(photograph.words374) for photograph in split.photographs}
-    tagged = np.array([number for number, view in enumerate(views) if view.path in keywords])
-    tags = torch.tensor(
-        [
-            [float(bool(keywords.get(v.path, set()) & KEYWORDS.get(w, set()))) for w in WORDS]
-            for v in views
-        ]
-    )
-    rates = torch.tensor([TAGGED.get(word, 0.95) for word in WORDS])
-
+        sources.append((recipe.teacher, views.labelled(teacher), 4 * _BATCH))
     torch.manual_seed(0)
-    random = np.random.default_rng(0)
-    of_key = torch.nn.Linear(keys.shape[1], recipe.hidden, bias=False)
-    of_region = torch.nn.Linear(features.shape[1], recipe.hidden)
-    output = torch.nn.Linear(recipe.hidden, CLASSES)
-    parameters = [p for layer in (of_key, of_region, output) for p in layer.parameters()]
-    optimiser = torch.optim.AdamW(parameters, weight_decay=recipe.decay, fused=True)
+    model = Model(views, recipe)
+    optimiser = torch.optim.AdamW(model.parameters(), weight_decay=recipe.decay, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.02, total_steps=recipe.steps)
-    # Drawing masks is slower than the arithmetic, so each step takes a window of these.
-    key_masks = functional.dropout(torch.ones(8192, keys.shape[1]), recipe.key_dropout)
-    key_masks *= recipe.context
-    region_masks = functional.dropout(torch.ones(8192, features.shape[1]), recipe.region_dropout)
-    hidden_masks = functional.dropout(torch.ones(8192, recipe.hidden), 0.3)
-
-    def dropped(values, masks):
-        return values * masks[random.integers(len(masks) - len(values)) :][: len(values)]
-
-    def predict(rows, from_keys):
-        hidden = of_region(dropped(features[rows], region_masks)) + from_keys
-        return output(dropped(hidden.relu(), hidden_masks))
-
-    def keyword_loss():
-        """The chance of a keyword follows the score by which a keyword search ranks."""
-        images = random.choice(tagged, 64)
-        present = np.arange(counts[images].max()) < counts[images, None]
-        image, region = np.nonzero(present)
-        rows = starts[images][image] + region
-        chances = predict(rows, of_key(dropped(keys[images], key_masks))[image]).softmax(1)[:, 1:]
-        padded = torch.zeros(*present.shape, len(WORDS))
-        best = padded.index_put((torch.tensor(image), torch.tensor(region)), chances).amax(1)
-        area = torch.zeros_like(best).index_add(0, torch.tensor(image), chances * areas[rows, None])
-        expected = 0.005 + rates * best * (area + 1e-6) ** 0.25
-        return functional.binary_cross_entropy(expected, tags[images], reduction="sum") / 64
-
     for _ in range(recipe.steps):
-        loss = recipe.keywords * keyword_loss()
-        for weight, size, rows, targets in sources:
-            chosen = random.integers(len(rows), size=size)
-            from_keys = of_key(dropped(keys[owners[rows[chosen]]], key_masks))
-            loss += weight * functional.cross_entropy(
-                predict(rows[chosen], from_keys), targets[chosen]
-            )
+        loss = recipe.keywords * model.keyword_loss(*tagged)
+        for weight, labelled, size in sources:
+            loss += weight * model.region_loss(*labelled, size)
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
         schedule.step()
-    arrays = [parameter.detach().numpy() for parameter in parameters]
+    arrays = [parameter.detach().numpy() for parameter in model.parameters()]
     arrays[0] *= recipe.context
     arrays[-1][0] += recipe.none_bias
     return Network.of(WORDS, *arrays)

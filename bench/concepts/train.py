@@ -12,26 +12,17 @@ import json
 import numpy as np
 
 from bench.concepts import data, network, scores
+from bench.concepts.data import constants_digest
 from bench.concepts.network import RECIPES
 from rbir_fast.concepts import shipped
 from rbir_fast.concepts.taught import Regions
-from rbir_fast.concepts.tree import ConceptTree
+from rbir_fast.concepts.tree import learn_tree
 from rbir_fast.descriptors.paper import from_vectors
-from rbir_fast.descriptors.signature import SPECS, places_of
+from rbir_fast.descriptors.signature import SPECS
 from rbir_fast.kernels.labelling import region_features
 from rbir_fast.retrieval.query import Query
 
 _TYPICAL_AXES = 48
-
-
-def learn_tree(samples, signatures):
-    """`signatures` are of the "paper" descriptor."""
-    marked = [(signatures[s.path], s.region(signatures[s.path])) for s in samples]
-    vectors = np.stack([signature.vectors[region] for signature, region in marked])
-    geometry = np.stack([signature.geometry[region] for signature, region in marked])
-    return ConceptTree.learn(
-        from_vectors(vectors), places_of(geometry), [s.concept for s in samples]
-    )
 
 
 def train_networks(split, signatures, views):
@@ -93,10 +84,14 @@ def main():
         arrays = describe_population(signatures[name], signatures["paper"])
         for part, array in networks[name].as_arrays().items() if name in networks else ():
             arrays[part] = array if part == "words" else array.astype(np.float16)
+        arrays["constants"] = np.array(constants_digest(name))
         np.savez_compressed(shipped.FOLDER / f"{name}.npz", **arrays)
-    tree = learn_tree(split.samples, signatures["paper"])
-    shipped.TREE.write_text(json.dumps(tree.as_dict()) + "\n", encoding="utf-8")
-    print(tree)
+    trees = {}
+    for name, own in signatures.items():
+        marked = [(s.concept, own[s.path], s.region(own[s.path])) for s in split.samples]
+        trees[name] = learn_tree(marked, name).as_dict()
+    shipped.TREES.write_text(json.dumps(trees) + "\n", encoding="utf-8")
+    print(f"wrote the models to {shipped.FOLDER}")
 
 
 if __name__ == "__main__":

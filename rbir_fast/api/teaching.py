@@ -13,7 +13,7 @@ from rbir_fast.concepts.examples import Example, check_concept_count, labelled_r
 from rbir_fast.concepts.lessons import NO_CONCEPT, Lessons
 from rbir_fast.concepts.models import labeller_of
 from rbir_fast.concepts.taught import Regions
-from rbir_fast.concepts.tree import ConceptTree
+from rbir_fast.concepts.tree import ConceptTree, learn_tree, shipped_tree
 from rbir_fast.descriptors.signature import Signature
 from rbir_fast.errors import ArgumentError, NotFoundError
 from rbir_fast.store import records, snapshot
@@ -63,16 +63,22 @@ class Teaching(IndexBase):
 
         return self._revise(drop)
 
-    def use_tree(self, tree: ConceptTree | None) -> None:
-        """Name regions with a fuzzy-ID3 tree, or with None go back to the descriptor's default.
+    def use_tree(self, examples: Iterable[Example] | None = None) -> ConceptTree:
+        """Name regions with the built-in fuzzy-ID3 tree, or one learned from examples. Return it.
 
-        Taught concepts stay. Unless the descriptor is "paper", the tree sees only estimates of
-        the paper's colour and texture, which are made from the stored vectors.
+        Taught concepts stay. Unless the descriptor is "paper", the tree works on estimates of the
+        paper's colour and texture, which are made from the stored vectors.
         """
-        if tree is not None and not isinstance(tree, ConceptTree):
-            raise ArgumentError(f"use_tree takes what concept_tree returns or None, not {tree!r}")
-        text = "" if tree is None else json.dumps(tree.as_dict())
-        self._revise(lambda lessons: dataclasses.replace(lessons, tree=text))
+        if examples is None:
+            tree = shipped_tree(self.descriptor)
+        else:
+            tree = learn_tree(labelled_regions(examples, self._signature_of), self.descriptor)
+        self._revise(lambda lessons: dataclasses.replace(lessons, tree=json.dumps(tree.as_dict())))
+        return tree
+
+    def drop_tree(self) -> None:
+        """Undo `use_tree`: go back to the descriptor's own model."""
+        self._revise(lambda lessons: dataclasses.replace(lessons, tree=""))
 
     def reset_concepts(self) -> None:
         """Drop all that was taught, and any chosen tree."""

@@ -38,7 +38,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("--examples", metavar="CSV", help=f"learn it from a file of {_COLUMNS}")
     use = parser.add_mutually_exclusive_group()
     use.add_argument("--use-in", metavar="DB", help="name this index's regions with it")
-    use.add_argument("--stop-using-in", metavar="DB", help="go back to this index's default model")
+    use.add_argument("--drop-from", metavar="DB", help="go back to this index's default model")
     common.add_plot(parser)
 
 
@@ -71,18 +71,20 @@ def teach(arguments: Namespace) -> None:
 
 def tree(arguments: Namespace) -> None:
     """Print or draw the fuzzy-ID3 tree of concepts, or use it in an index."""
-    if arguments.stop_using_in:
-        with rbir.Index(arguments.stop_using_in) as index:
-            index.use_tree(None)
-        common.report(arguments, None, [f"{index.path} uses its default model"])
+    settings, file = common.settings(arguments), arguments.examples
+    if arguments.drop_from:
+        with rbir.Index(arguments.drop_from, **settings) as index:
+            index.drop_tree()
+        common.report(arguments, None, [f"{index.path} uses its descriptor's own model"])
         return
-    examples = list(_read_examples(Path(arguments.examples), ())) if arguments.examples else None
-    learned = rbir.concept_tree(examples, limits=common.settings(arguments)["limits"])
+    if arguments.use_in:
+        with rbir.Index(arguments.use_in, **settings) as index:
+            learned = index.use_tree(list(_read_examples(Path(file), index)) if file else None)
+    else:
+        examples = list(_read_examples(Path(file), ())) if file else None
+        learned = rbir.concept_tree(examples, limits=settings["limits"])
     if arguments.plot:
         learned.plot(arguments.plot)
-    if arguments.use_in:
-        with rbir.Index(arguments.use_in) as index:
-            index.use_tree(learned)
     entropies = ", ".join(f"{name} {bits:.3f}" for name, bits in learned.entropies.items())
     rules = learned.rules()
     common.report(

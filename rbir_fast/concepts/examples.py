@@ -13,6 +13,7 @@ from rbir_fast.kernels.arrays import I64
 from rbir_fast.pixels.decoding import ImageLike
 from rbir_fast.retrieval.query import Part
 
+Marked = tuple[str | None, Signature, int]  # A concept, and the number of a region that shows it.
 MAX_CONCEPTS = 255  # A label is one byte.
 _MOSTLY_INSIDE, _LEAST_SHARE = 0.7, 0.1
 
@@ -61,8 +62,8 @@ class Example:
 
 def labelled_regions(
     examples: Example | Iterable[Example], signature_of: Callable[[Example], Signature]
-) -> Iterator[tuple[str | None, Signature, int]]:
-    """Yield the concept, the signature and the number of each region that the examples mark."""
+) -> Iterator[Marked]:
+    """Yield each region that the examples mark."""
     number = 0
     for number, example in enumerate(examples if isinstance(examples, Iterable) else [examples], 1):
         if not isinstance(example, Example):

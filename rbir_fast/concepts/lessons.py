@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rbir_fast.concepts.examples import Marked
 from rbir_fast.concepts.network import Network
 from rbir_fast.concepts.taught import Regions, fit_taught
-from rbir_fast.descriptors.signature import Signature, Spec
+from rbir_fast.descriptors.signature import Spec
 from rbir_fast.errors import StoreError
 from rbir_fast.kernels.arrays import I64, Array, Bool
 from rbir_fast.kernels.regions import GEOMETRY_SIZE
@@ -56,19 +57,19 @@ class Lessons:
         fitted = self.network.as_arrays() if self.network else {}
         return pack_arrays(self.regions._asdict() | arrays | fitted)
 
-    def extended(self, marked: Sequence[tuple[str | None, Signature, int]]) -> "Lessons":
-        """Add one call's concepts, signatures and region numbers."""
+    def extended(self, marked: Sequence[Marked]) -> "Lessons":
+        """Add the regions of one call."""
         rows = [(s.key, s.vectors[region], s.geometry[region]) for _, s, region in marked]
         columns = zip(self.regions, zip(*rows, strict=True), strict=True)
         return replace(
             self,
-            regions=Regions(*(np.vstack([old, new]) for old, new in columns)),
+            regions=Regions(*(np.append(old, new, axis=0) for old, new in columns)),
             words=np.append(self.words, [word or NO_CONCEPT for word, _, _ in marked]),
             calls=np.append(self.calls, np.full(len(marked), self.calls.max(initial=0) + 1)),
         )
 
     def only(self, kept: Bool | I64) -> "Lessons":
-        regions = Regions(*(column[kept] for column in self.regions))
+        regions = Regions._make(column[kept] for column in self.regions)
         return replace(self, regions=regions, words=self.words[kept], calls=self.calls[kept])
 
     def current(self) -> "Lessons":

@@ -10,7 +10,7 @@ from rbir_fast.concepts.examples import check_concept_count
 from rbir_fast.concepts.lessons import NO_CONCEPT, Lessons
 from rbir_fast.concepts.network import Network
 from rbir_fast.concepts.shipped import shipped_arrays
-from rbir_fast.concepts.tree import ConceptTree, TreeLabeller, concept_tree
+from rbir_fast.concepts.tree import ConceptTree, TreeLabeller, shipped_tree
 from rbir_fast.descriptors.signature import Spec
 from rbir_fast.kernels.arrays import U8
 from rbir_fast.kernels.ranking import Block
@@ -59,5 +59,5 @@ def labeller_of(spec: Spec, lessons: Lessons) -> Labeller:
 @functools.cache
 def _built_in(descriptor: str) -> Labeller:
     if descriptor == "paper":
-        return TreeLabeller(concept_tree(), descriptor)
+        return TreeLabeller(shipped_tree(descriptor), descriptor)
     return Network.from_arrays(shipped_arrays(descriptor))

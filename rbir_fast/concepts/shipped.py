@@ -7,7 +7,7 @@ from rbir_fast.kernels.arrays import Array
 from rbir_fast.store.assets import unpack_arrays
 
 FOLDER = Path(__file__).parent
-TREE = FOLDER / "tree.json"
+TREES = FOLDER / "trees.json"
 
 
 @functools.cache

@@ -59,7 +59,8 @@ class Regions(NamedTuple):
 
     def features(self) -> F64:
         own = region_features(self.vectors, self.geometry)
-        return np.hstack([self.keys / UNIT, own]) * self.scales
+        scaled: F64 = np.hstack([self.keys / UNIT, own]) * self.scales
+        return scaled
 
 
 def fit_taught(

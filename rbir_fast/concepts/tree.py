@@ -10,10 +10,10 @@ import xxhash
 from PIL import Image
 
 from rbir_fast.concepts import id3
-from rbir_fast.concepts.examples import Example, check_concept_count, labelled_regions
+from rbir_fast.concepts.examples import Example, Marked, check_concept_count, labelled_regions
 from rbir_fast.concepts.id3 import ATTRIBUTES, Leaf, Split
 from rbir_fast.concepts.network import padded
-from rbir_fast.concepts.shipped import TREE, shipped_arrays
+from rbir_fast.concepts.shipped import TREES, shipped_arrays
 from rbir_fast.descriptors.describer import Describer
 from rbir_fast.descriptors.signature import PLACES, Signature, places_of
 from rbir_fast.errors import ArgumentError, ModelError
@@ -28,7 +28,7 @@ _TESTS = {"colour": labelling.COLOUR, "texture": labelling.TEXTURE, "place": lab
 
 @dataclass(frozen=True)
 class ConceptTree(Drawable):
-    """A fuzzy-ID3 tree. It prints as rules, and `Index.use_tree` labels an index with it.
+    """A fuzzy-ID3 tree. It prints as rules, and draws as a diagram.
 
     Attributes:
         words: The concepts that it was learned from.
@@ -126,7 +126,7 @@ class TreeLabeller:
         self._arrays = (
             padded(arrays["paper_weights"] * scales[:, None]),
             padded(arrays["paper_offset"] * scales),
-            (tree.representatives * scales).astype(np.float32),
+            np.multiply(tree.representatives, scales).astype(np.float32),
         )
         self._nodes = _flatten(tree)
         content = b"".join(array.tobytes() for array in (*self._arrays, *self._nodes))
@@ -143,22 +143,30 @@ def concept_tree(
 ) -> ConceptTree:
     """Return the built-in fuzzy-ID3 tree, or learn one from examples of two concepts or more."""
     if examples is None:
-        return ConceptTree.from_dict(json.loads(TREE.read_bytes()))
-    from rbir_fast.descriptors.paper import from_vectors
+        return shipped_tree("paper")
 
     def describe(example: Example) -> Signature:
-        if example.image is None or example.concept is None:
-            raise ArgumentError("a tree learns from examples that have an image and a concept")
+        if example.image is None:
+            raise ArgumentError("an id needs an index: pass these examples to `Index.use_tree`")
         return Describer("paper", limits=limits).describe(example.image)
 
-    rows = [
-        (signature.vectors[region], signature.geometry[region], concept)
-        for concept, signature, region in labelled_regions(examples, describe)
-    ]
+    return learn_tree(labelled_regions(examples, describe), "paper")
+
+
+def shipped_tree(descriptor: str) -> ConceptTree:
+    return ConceptTree.from_dict(json.loads(TREES.read_bytes())[descriptor])
+
+
+def learn_tree(marked: Iterable[Marked], descriptor: str) -> ConceptTree:
+    """Learn from the very values that `TreeLabeller` will see for that descriptor."""
+    rows = [(s.vectors[region], s.geometry[region], concept) for concept, s, region in marked]
     vectors, geometry, concepts = zip(*rows, strict=True)
-    return ConceptTree.learn(
-        from_vectors(np.stack(vectors)), places_of(np.stack(geometry)), concepts
-    )
+    if None in concepts:
+        raise ArgumentError("a tree names every region, so its examples cannot be of None")
+    arrays = shipped_arrays(descriptor)
+    features = labelling.region_features(np.stack(vectors), np.stack(geometry))
+    values = np.einsum("nf,vf->nv", features, arrays["paper_weights"]) + arrays["paper_offset"]
+    return ConceptTree.learn(values, places_of(np.stack(geometry)), concepts)
 
 
 def _node(plain: Mapping[str, Any]) -> Split | Leaf:
