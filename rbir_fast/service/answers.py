@@ -5,8 +5,9 @@ from typing import Annotated, Any, Literal, NotRequired
 from pydantic import ConfigDict, Field, with_config
 from typing_extensions import TypedDict  # Pydantic refuses the one in `typing` before Python 3.12.
 
-Size = Annotated[tuple[int, int], Field(description="Width and height, upright and at full size.")]
-Box = Annotated[tuple[int, int, int, int], Field(description="x, y, width and height in pixels.")]
+Size = Annotated[list[int], Field(min_length=2, max_length=2, description="Width and height.")]
+Box = Annotated[list[int], Field(min_length=4, max_length=4, description="x, y, width, height.")]
+Point = Annotated[list[float], Field(min_length=2, max_length=2, description="x and y.")]
 
 
 @with_config(ConfigDict(extra="forbid", use_attribute_docstrings=True))
@@ -95,7 +96,7 @@ class Region(Answer):
 class Segmentation(Answer):
     size: Size
     regions: list[Region]
-    outlines: list[list[list[tuple[float, float]]]]
+    outlines: list[list[list[Point]]]
     """For each region, closed rings of points, to be filled by the even-odd rule."""
 
 

@@ -15,6 +15,11 @@ from rbir_fast.service.wire import Jpeg, Json
 Stored = Annotated[queries.Stored, Query()]
 Search = Annotated[queries.Search, Query()]
 Upload = Annotated[queries.Upload, File()]
+# With `response_class=Jpeg`, FastAPI would document the errors as JPEG too.
+_JPEG: dict[str, Any] = {
+    "response_class": Response,
+    "responses": {200: {"content": {Jpeg.media_type: {}}}},
+}
 
 
 async def _answer(pool: Executor, work: Callable[[], Any], kind: type[Response] = Json) -> Response:
@@ -47,12 +52,12 @@ def add_reading(api: APIRouter, index: rbir.Index, pool: Executor, settings: Set
         """Return what is stored of an image."""
         return await _answer(pool, lambda: _record(index, stored.id))
 
-    @api.get("/thumbnail", response_class=Jpeg)
+    @api.get("/thumbnail", **_JPEG)
     async def thumbnail(stored: Annotated[queries.StoredSide, Query()]) -> Response:
         """Return a stored image as an upright sRGB JPEG."""
         return await _answer(pool, lambda: index.preview(stored.id, stored.side), Jpeg)
 
-    @api.post("/thumbnail", response_class=Jpeg)
+    @api.post("/thumbnail", **_JPEG)
     async def thumbnail_upload(upload: Upload, size: Annotated[queries.Side, Query()]) -> Response:
         """Return an uploaded image as an upright sRGB JPEG, whatever its format."""
         return await _answer(

@@ -1,5 +1,6 @@
 """Running the application on a socket."""
 
+import contextlib
 import ipaddress
 import socket
 from collections.abc import Callable
@@ -63,10 +64,19 @@ def bind(host: str, port: int, settings: Settings) -> socket.socket:
 
 def warm(index: rbir.Index) -> None:
     """Load the kernels, this index's model and its table, so that no request waits for them."""
-    rbir.warmup()
+    # `warmup` refuses a cache that cannot be written, but a server should run there too.
+    with contextlib.suppress(rbir.StoreError):
+        rbir.warmup()
     picture = Image.radial_gradient("L")
     index.segment(picture).outlines()
-    index.search(picture)
+    index.search_colours(image=picture)
+    for box in (None, (0, 0, *picture.size)):
+        for hit in index.search(picture, box=box):
+            hit.as_dict()
+    for word in index.vocabulary()[:1]:
+        index.search(keywords=word)
+    with contextlib.suppress(rbir.ModelError):
+        index.annotate(picture)
 
 
 def run(
