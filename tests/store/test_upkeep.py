@@ -29,6 +29,7 @@ def execute(index, statement):
 
 @pytest.mark.parametrize("harm", [overwrite, lambda f: f.write_bytes(b""), lambda f: f.unlink()])
 def test_any_damaged_derived_file_is_noticed_and_rebuilt(harm, index, caplog):
+    index.add({"copy": index.get("beach-6").signature})  # So that no file is empty.
     index.optimise(workers=1)
     searches = [{"shortlist": "hnsw"}, {"shortlist": "hnsw", "regions": [0]}]
     expected = [ranking(index, **options) for options in searches]
