@@ -166,4 +166,5 @@ def _gain(together: F64, meeting: F64, having: float, size: float) -> F64:
     inside, count = together[likelier], meeting[likelier]
     outside = np.maximum(having - inside, 0), np.maximum(size - count, 0)
     gains[likelier] = entropy(having, size) - entropy(inside, count) - entropy(*outside)
-    return gains.clip(0) / (size * math.log(2))
+    gains /= size * math.log(2)
+    return np.maximum(gains, 0, out=gains)
