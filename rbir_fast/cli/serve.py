@@ -21,13 +21,8 @@ def register(commands: Commands) -> None:
     parser.add_argument("--host", default="127.0.0.1", help="any but loopback needs a token")
     parser.add_argument("--port", type=int, default=8000, help="8000; 0 picks a free one")
     parser.add_argument("--writable", action="store_true", help="allow add, tag and remove")
-    parser.add_argument(
-        "--create",
-        nargs="?",
-        const="fast",
-        choices=common.DESCRIPTORS,
-        help="make the index if there is none, with this descriptor; fast",
-    )
+    parser.add_argument("--create", action="store_true", help="make the index if there is none")
+    parser.add_argument("--descriptor", choices=common.DESCRIPTORS, help="of a new index; fast")
     parser.add_argument("--token-file", metavar="FILE", help="the bearer token; or set RBIR_TOKEN")
     parser.add_argument(
         "--allow-host", action="append", default=[], metavar="NAME", help="also answer to this name"
@@ -62,7 +57,7 @@ def serve(arguments: Namespace) -> None:
     def announce(url: str) -> None:
         print(f"ready at {url} ({'writable' if settings.writable else 'read-only'})", flush=True)
 
-    creating = {"create": bool(arguments.create), "descriptor": arguments.create}
+    creating = {"create": arguments.create, "descriptor": arguments.descriptor}
     with (
         server.bind(arguments.host, arguments.port, settings) as listener,
         common.open_index(arguments, **creating) as index,

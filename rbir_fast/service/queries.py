@@ -1,11 +1,12 @@
-"""The parameters of requests. An unknown one is refused, so that a mistyped filter is noticed."""
+"""The parameters of requests."""
 
 from typing import Annotated, Any, Literal
 
 from fastapi import UploadFile
-from pydantic import BaseModel, ConfigDict, Field, Json
+from pydantic import Field, Json
 
 import rbir_fast as rbir
+from rbir_fast.service.wire import Fields, QueryString
 
 _NUMBER = r" *-?[0-9]+(\.[0-9]+)? *"
 _PLACES = ("top", "middle", "bottom")
@@ -15,11 +16,7 @@ Words = Annotated[list[str], Field(max_length=64)]
 JsonObject = Json[dict[str, Any]]
 
 
-class Parameters(BaseModel):
-    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False)
-
-
-class Stored(Parameters):
+class Stored(QueryString):
     id: Id
 
 
@@ -28,7 +25,7 @@ class Tagged(Stored):
     """First remove the image's tags, except those that a named person gave."""
 
 
-class Upload(Parameters):
+class Upload(Fields):
     image: UploadFile
     """An encoded image."""
 
@@ -41,17 +38,17 @@ class NewImage(Upload):
     """A JSON object. Without it, what is stored stays."""
 
 
-class Listing(Parameters):
+class Listing(QueryString):
     after: Id | None = None
     limit: int = Field(100, ge=1, le=10_000)
 
 
-class Side(Parameters):
+class Side(QueryString):
     side: int = Field(256, ge=1, le=2048)
     """The longest side in pixels. Nothing is enlarged."""
 
 
-class Count(Parameters):
+class Count(QueryString):
     n: int = Field(5, ge=1, le=100)
     """How many words."""
 
@@ -64,8 +61,8 @@ class StoredCount(Stored, Count):
     pass
 
 
-class Search(Parameters):
-    id: list[str] = Field([], max_length=16)
+class Search(QueryString):
+    id: list[str] = Field(default_factory=list, max_length=16)
     """Stored images as examples. They are left out of the hits."""
     k: int = Field(10, ge=1, le=1000)
     offset: int = Field(0, ge=0, le=10_000)
@@ -73,21 +70,21 @@ class Search(Parameters):
     """Search for the part `x,y,width,height` of the example."""
     point: str | None = Field(None, pattern=f"^{_NUMBER},{_NUMBER}$")
     """Search for the region of the example that holds `x,y`."""
-    region: list[int] = Field([], max_length=64)
+    region: list[int] = Field(default_factory=list, max_length=64)
     """Search for these regions of the example, as `/segment` labels them."""
     colours: str | None = None
     """Search by colours, such as `60% #1e90ff, 40% #f4e3b2`."""
     by_colour: bool = False
     """Search by the example's colours alone."""
-    keyword: Words = Field([])
+    keyword: Words = Field(default_factory=list)
     """Words that a hit must all have."""
-    top: Words = Field([])
+    top: Words = Field(default_factory=list)
     """Region concepts that a hit must have in its top third."""
-    middle: Words = Field([])
+    middle: Words = Field(default_factory=list)
     """The same for the middle third."""
-    bottom: Words = Field([])
+    bottom: Words = Field(default_factory=list)
     """The same for the bottom third."""
-    exclude: Words = Field([])
+    exclude: Words = Field(default_factory=list)
     """Words that a hit must not have."""
     source: Literal["tags", "concepts", "predicted"] | None = None
     """Match words against this source only."""

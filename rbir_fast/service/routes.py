@@ -5,15 +5,21 @@ from collections.abc import Callable
 from concurrent.futures import Executor
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, File, Query, Response
+from fastapi import APIRouter, Body, Depends, File, Response
 
 import rbir_fast as rbir
 from rbir_fast.service import answers, queries
 from rbir_fast.service.settings import Settings
 from rbir_fast.service.wire import Jpeg, Json
 
-Stored = Annotated[queries.Stored, Query()]
-Search = Annotated[queries.Search, Query()]
+Stored = Annotated[queries.Stored, Depends(queries.Stored.parse)]
+Search = Annotated[queries.Search, Depends(queries.Search.parse)]
+Listing = Annotated[queries.Listing, Depends(queries.Listing.parse)]
+Side = Annotated[queries.Side, Depends(queries.Side.parse)]
+StoredSide = Annotated[queries.StoredSide, Depends(queries.StoredSide.parse)]
+Count = Annotated[queries.Count, Depends(queries.Count.parse)]
+StoredCount = Annotated[queries.StoredCount, Depends(queries.StoredCount.parse)]
+Tagged = Annotated[queries.Tagged, Depends(queries.Tagged.parse)]
 Upload = Annotated[queries.Upload, File()]
 # With `response_class=Jpeg`, FastAPI would document the errors as JPEG too.
 _JPEG: dict[str, Any] = {
@@ -43,7 +49,7 @@ def add_reading(api: APIRouter, index: rbir.Index, pool: Executor, settings: Set
         return await _answer(pool, lambda: {"words": index.vocabulary()})
 
     @api.get("/images", response_model=answers.Ids)
-    async def list_images(page: Annotated[queries.Listing, Query()]) -> Response:
+    async def list_images(page: Listing) -> Response:
         """List ids in sorted order. Pass the last one as `after` to get the next page."""
         return await _answer(pool, lambda: {"ids": index.ids(after=page.after, limit=page.limit)})
 
@@ -53,12 +59,12 @@ def add_reading(api: APIRouter, index: rbir.Index, pool: Executor, settings: Set
         return await _answer(pool, lambda: _record(index, stored.id))
 
     @api.get("/thumbnail", **_JPEG)
-    async def thumbnail(stored: Annotated[queries.StoredSide, Query()]) -> Response:
+    async def thumbnail(stored: StoredSide) -> Response:
         """Return a stored image as an upright sRGB JPEG."""
         return await _answer(pool, lambda: index.preview(stored.id, stored.side), Jpeg)
 
     @api.post("/thumbnail", **_JPEG)
-    async def thumbnail_upload(upload: Upload, size: Annotated[queries.Side, Query()]) -> Response:
+    async def thumbnail_upload(upload: Upload, size: Side) -> Response:
         """Return an uploaded image as an upright sRGB JPEG, whatever its format."""
         return await _answer(
             pool, lambda: rbir.preview(upload.read(), size.side, limits=index.limits), Jpeg
@@ -87,12 +93,12 @@ def add_searching(api: APIRouter, index: rbir.Index, pool: Executor) -> None:
         return await _answer(pool, lambda: _outlined(index.segment(upload.read())))
 
     @api.get("/annotate", response_model=answers.Tags)
-    async def annotate(stored: Annotated[queries.StoredCount, Query()]) -> Response:
+    async def annotate(stored: StoredCount) -> Response:
         """Predict words for a stored image. The index must have been trained."""
         return await _answer(pool, lambda: _tags(index.annotate(id=stored.id, n=stored.n)))
 
     @api.post("/annotate", response_model=answers.Tags)
-    async def annotate_upload(upload: Upload, count: Annotated[queries.Count, Query()]) -> Response:
+    async def annotate_upload(upload: Upload, count: Count) -> Response:
         """Predict words for an uploaded image. The index must have been trained."""
         return await _answer(pool, lambda: _tags(index.annotate(upload.read(), count.n)))
 
@@ -114,9 +120,7 @@ def add_writing(api: APIRouter, index: rbir.Index, pool: Executor) -> None:
         return await _answer(pool, add)
 
     @api.put("/tags", response_model=answers.Record)
-    async def tag_image(
-        stored: Annotated[queries.Tagged, Query()], words: Annotated[queries.Words, Body()]
-    ) -> Response:
+    async def tag_image(stored: Tagged, words: Annotated[queries.Words, Body()]) -> Response:
         """Give an image tags."""
 
         def tag() -> dict[str, Any]:

@@ -1,17 +1,19 @@
 """How values travel. Ids can hold the undecodable bytes of a file name, in either direction."""
 
-import functools
 import io
 import json
-from collections.abc import Callable, Coroutine, Mapping
-from typing import Any, get_origin, get_type_hints
-from urllib.parse import parse_qsl
+from collections.abc import Callable, Mapping
+from typing import Any, Self, get_origin, get_type_hints
+from urllib.parse import parse_qs
 
 from fastapi import Request, Response
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.routing import APIRoute
 from PIL import Image
-from starlette.datastructures import QueryParams
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+import rbir_fast as rbir
 
 
 class Json(JSONResponse):
@@ -35,32 +37,56 @@ def refusal(status: int, detail: str, headers: Mapping[str, str] | None = None) 
     return Json({"detail": detail}, status, {**retry, **(headers or {})})
 
 
-class LosslessRequest(Request):
-    """Reads a byte that is not UTF-8 as `os.fsdecode` does, where Starlette would replace it."""
+class Fields(BaseModel):
+    """An unknown field is refused, so that a mistyped filter is noticed."""
 
-    @functools.cached_property
-    def query_params(self) -> QueryParams:
-        query = self.scope["query_string"].decode(errors="surrogateescape")
-        return QueryParams([*parse_qsl(query, keep_blank_values=True, errors="surrogateescape")])
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False)
 
 
-class LosslessRoute(APIRoute):
-    """Also refuses a repeated parameter, of which FastAPI would silently keep the last."""
+class QueryString(Fields):
+    """A model of a whole query string, to be taken as `Depends(Model.parse)`.
 
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle = super().get_route_handler()
-        single = {
-            name
-            for model in get_type_hints(self.endpoint).values()
-            for name, field in getattr(model, "model_fields", {}).items()
-            if get_origin(field.annotation) is not list
-        }
+    FastAPI's own `Query()` replaces bytes that are not UTF-8, silently keeps the last of a repeated
+    parameter, and takes longer over a search's parameters than the search itself does.
+    """
 
-        async def handle_losslessly(request: Request) -> Response:
-            request = LosslessRequest(request.scope, request.receive)
-            for name in single.intersection(request.query_params):
-                if len(request.query_params.getlist(name)) > 1:
-                    return refusal(422, f"query.{name}: can be given only once")
-            return await handle(request)
+    @classmethod
+    async def parse(cls, request: Request) -> Self:
+        text = request.scope["query_string"].decode(errors="surrogateescape")
+        given: dict[str, Any] = parse_qs(text, keep_blank_values=True, errors="surrogateescape")
+        for name, values in given.items():
+            if (field := cls.model_fields.get(name)) is None:
+                known = ", ".join(cls.model_fields)
+                raise rbir.ArgumentError(f"query.{name}: unknown; the parameters are {known}")
+            if get_origin(field.annotation) is not list:
+                if len(values) > 1:
+                    raise rbir.ArgumentError(f"query.{name}: can be given only once")
+                given[name] = values[0]
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            faults = [fault | {"loc": ("query", *fault["loc"])} for fault in error.errors()]
+            raise RequestValidationError(faults) from error
 
-        return handle_losslessly
+    @classmethod
+    def openapi_parameters(cls) -> list[dict[str, Any]]:
+        schema = cls.model_json_schema()
+        return [
+            {
+                "name": name,
+                "in": "query",
+                "required": name in schema.get("required", ()),
+                "schema": own,
+            }
+            for name, own in schema["properties"].items()
+        ]
+
+
+class DocumentedRoute(APIRoute):
+    """Puts the parameters of an operation's `QueryString` into the OpenAPI document."""
+
+    def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
+        for hint in get_type_hints(endpoint).values():
+            if isinstance(hint, type) and issubclass(hint, QueryString):
+                options["openapi_extra"] = {"parameters": hint.openapi_parameters()}
+        super().__init__(path, endpoint, **options)

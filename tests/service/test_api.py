@@ -198,3 +198,12 @@ def test_a_file_that_is_not_indexed_is_never_read(client, index, photos):
     assert client.put("/image", params={"id": path}, data={"image": path}).status_code == 422
     assert client.get("/static/%2e%2e/app.py").status_code == 404
     assert path not in index
+
+
+def test_the_document_lists_the_query_parameters(client):
+    paths = client.get("/openapi.json").json()["paths"]
+    listed = {one["name"]: one for one in paths["/thumbnail"]["get"]["parameters"]}
+    assert {name: one["required"] for name, one in listed.items()} == {"id": True, "side": False}
+    assert listed["side"]["schema"]["maximum"] == 2048
+    accepted = client.get("/search?unknown=1").json()["detail"].split(" are ")[1].split(", ")
+    assert [one["name"] for one in paths["/search"]["post"]["parameters"]] == accepted

@@ -2,8 +2,10 @@
 
 import contextlib
 import socket
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -97,3 +99,8 @@ def test_clients_search_and_write_at_once(protected_server, scenes):
     ):
         assert all(pool.map(work, range(24)))
         assert client.post("/search", files={"image": bytes(5 << 20)}).status_code == 413
+
+
+def test_no_request_waits_for_a_kernel(collection):
+    script = Path(__file__).with_name("first_requests.py")
+    subprocess.run([sys.executable, script, collection], check=True)
