@@ -93,6 +93,9 @@ def _first_occurrences(keys: I8) -> I64:
 
 
 def _principal_axes(keys: I8) -> F32:
+    import threadpoolctl
+
     centred = keys - keys.mean(axis=0, dtype=np.float32)
-    _, vectors = np.linalg.eigh(np.einsum("ni,nj->ij", centred, centred))
+    with threadpoolctl.threadpool_limits(1):
+        _, vectors = np.linalg.eigh(centred.T @ centred)
     return np.ascontiguousarray(vectors.T[::-1][:_DIMENSIONS], np.float32)
