@@ -60,7 +60,8 @@ class Lessons:
     def extended(self, marked: Sequence[Marked]) -> "Lessons":
         """Add the regions of one call."""
         rows = [(s.key, s.vectors[region], s.geometry[region]) for _, s, region in marked]
-        columns = zip(self.regions, zip(*rows, strict=True), strict=True)
+        before: Sequence[Array] = self.regions
+        columns = zip(before, zip(*rows, strict=True), strict=True)
         return replace(
             self,
             regions=Regions(*(np.append(old, new, axis=0) for old, new in columns)),
