@@ -17,7 +17,7 @@ import rbir_fast as rbir
 from rbir_fast.service import answers, routes
 from rbir_fast.service.guard import Guard
 from rbir_fast.service.settings import Settings
-from rbir_fast.service.wire import DocumentedRoute, refusal
+from rbir_fast.service.wire import Route, refusal
 
 _STATIC = Path(__file__).with_name("static")
 # The first that fits wins.
@@ -68,7 +68,7 @@ def create_app(index: rbir.Index, settings: Settings | None = None) -> FastAPI:
         responses={s: {"model": answers.Problem, "description": d} for s, d in _PROBLEMS.items()},
     )
     api = app.router
-    api.route_class = DocumentedRoute
+    api.route_class = Route
     routes.add_searching(api, index, readers)
     routes.add_reading(api, index, readers, settings)
     routes.add_writing(api, index, writer)

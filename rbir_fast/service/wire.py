@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Self, get_origin, get_type_hints
 from urllib.parse import parse_qs
 
-from fastapi import Request, Response
+from fastapi import Depends, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.routing import APIRoute
@@ -82,11 +82,20 @@ class QueryString(Fields):
         ]
 
 
-class DocumentedRoute(APIRoute):
-    """Puts the parameters of an operation's `QueryString` into the OpenAPI document."""
+async def _refuse_repeated_fields(request: Request) -> None:
+    """Of two uploads, FastAPI would silently drop the first."""
+    form = await request.form()
+    if len(form.multi_items()) > len(form):
+        raise rbir.ArgumentError("a form field can be given only once: upload one image at a time")
+
+
+class Route(APIRoute):
+    """Documents an operation's `QueryString`, and checks its form."""
 
     def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
         for hint in get_type_hints(endpoint).values():
             if isinstance(hint, type) and issubclass(hint, QueryString):
                 options["openapi_extra"] = {"parameters": hint.openapi_parameters()}
+            elif isinstance(hint, type) and issubclass(hint, Fields):
+                options["dependencies"] = [Depends(_refuse_repeated_fields)]
         super().__init__(path, endpoint, **options)

@@ -180,6 +180,7 @@ def test_bad_uploads_name_their_cause(connect, index, scenes):
             for request, status, cause in (
                 ({"files": {"image": scenes["beach-0"]}}, 413, "pixels"),
                 ({"files": {"image": b""}}, 422, "not an image"),
+                ({"files": [("image", b"1"), ("image", b"2")]}, 422, "one image at a time"),
                 ({"content": scenes["beach-0"]}, 422, "image: Field required"),
             ):
                 response = client.post(path, **request)
