@@ -1,6 +1,7 @@
 """Running the application on a socket."""
 
 import contextlib
+import gc
 import ipaddress
 import socket
 from collections.abc import Callable
@@ -93,6 +94,7 @@ def run(
         server_header=False,
         timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
     )
+    gc.freeze()  # Or each full collection stalls every request to walk all that is loaded by now.
     listener.listen(config.backlog)
     host, port = listener.getsockname()[:2]
     ready(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
