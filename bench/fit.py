@@ -116,6 +116,7 @@ def _package(name, sample, views, region_axes, axes_per_block, more_nuisances):
             _fit(sample.wholes, views[view], CONTEXT_WEIGHTS, nuisances, size, axes_per_block)
             * VIEW_WEIGHTS[view]
             for view, size in SPECS[name].view_sizes.items()
+            if view in views
         ]
     )
     fitted = {}

@@ -106,7 +106,7 @@ for number in range(3):
 
 
 def deep(folder, paths, sample=400):
-    """Beside plain DINOv2: the class token of each image at 154 x 154, on one thread."""
+    """Beside plain DINOv2: the class token at 154 x 154, on one thread."""
     some = paths[:: len(paths) // sample]
     _class_tokens(some[:16]), rbir.describe(some[0], "deep")
     theirs, ours = seconds(lambda: _class_tokens(some)), indexing_seconds(folder, some, "deep")

@@ -9,7 +9,7 @@ import numpy as np
 from .arrays import F32, I8, I64, U8, U16
 from .emd import MAX_REGIONS
 from .jit import kernel, tight
-from .projection import _project
+from .projection import multiply
 from .ranking import Block
 from .regions import AREA, CENTRE_Y, GEOMETRY_SIZE, WHOLE
 
@@ -47,13 +47,13 @@ def label_by_network(images: Block, layers: Layers) -> U8:
     for image in range(len(keys)):
         first, end = starts[image], starts[image + 1]
         _scale(keys[image], key[0])
-        _project(key, key_weights, hidden_offset, from_key)
+        multiply(key, key_weights, hidden_offset, from_key)
         _fill_features(vectors[first:end], geometry[first:end], features)
-        _project(features[: end - first], region_weights, from_key[0], hidden)
+        multiply(features[: end - first], region_weights, from_key[0], hidden)
         for region in range(end - first):
             for unit in range(hidden.shape[1]):
                 hidden[region, unit] = max(hidden[region, unit], np.float32(0))
-        _project(hidden[: end - first], output_weights, output_offset, outputs)
+        multiply(hidden[: end - first], output_weights, output_offset, outputs)
         for region in range(end - first):
             row = first - starts[0] + region
             concepts[row, 0], share = _softmax(outputs[region])
@@ -78,7 +78,7 @@ def label_by_tree(
     memberships = np.empty(len(representatives), np.float32)
     for region in range(len(vectors)):
         _fill_features(vectors[region : region + 1], geometry[region : region + 1], features)
-        _project(features, weights, offset, values)
+        multiply(features, weights, offset, values)
         node, confidence = 0, 1.0
         while tests[node] != LEAF:
             if tests[node] == PLACE:

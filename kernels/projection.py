@@ -14,7 +14,7 @@ def project(features: F32, weights: F32, offset: F32, length: float) -> F32:
     `weights` has a multiple of 4 rows. BLAS would be no faster, and would start threads.
     """
     vectors = np.empty((len(features), len(weights)), np.float32)
-    _project(features, weights, offset, vectors)
+    multiply(features, weights, offset, vectors)
     _set_lengths(vectors, length)
     return vectors
 
@@ -27,12 +27,13 @@ def reduce_keys(keys: I8, axes: F32) -> F32:
     for row in range(len(keys)):
         for i in range(keys.shape[1]):
             floats[0, i] = keys[row, i]
-        _project(floats, axes, origin, points[row : row + 1])
+        multiply(floats, axes, origin, points[row : row + 1])
     return points
 
 
 @tight
-def _project(features: F32, weights: F32, offset: F32, vectors: F32) -> None:
+def multiply(features: F32, weights: F32, offset: F32, vectors: F32) -> None:
+    """Set vectors = features @ weights.T + offset."""
     # Four rows of weights stay in the first-level cache while all the features pass by.
     for axis in range(0, len(weights), 4):
         w0, w1, w2, w3 = weights[axis], weights[axis + 1], weights[axis + 2], weights[axis + 3]

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from rbir_fast.descriptors import fast
 from rbir_fast.descriptors.constants import load_constants
 from rbir_fast.errors import ModelError
 from rbir_fast.kernels.arrays import F32, U8
@@ -21,6 +22,7 @@ from rbir_fast.segmentation.scene import Scene
 
 DEFAULT_MODEL = "facebook/dinov2-small"
 CONTEXT_LENGTH, REGION_LENGTH = 384.0, 128.0  # In stored steps. Their ratio weighs the two terms.
+FAST_WEIGHT = np.float32(0.75)  # Of the "fast" context, which adds colour and grain.
 PATCH = 14
 _PATCHES = 126  # Per image, about; 14 x 9 for a photograph of 3:2.
 _BATCH = 16
@@ -40,10 +42,13 @@ def describe(scenes: Sequence[Scene], model: str, device: str) -> list[tuple[F32
         network = load_network(model, device)
     if not np.allclose(fingerprint(network), constants["fingerprint"], atol=1e-3):
         raise ModelError(f"{model} does not hold the weights of {DEFAULT_MODEL}")
-    return [
-        (project(whole, *of_context)[0], project(regions, *of_regions))
-        for whole, regions in measure(scenes, network)
-    ]
+    described = []
+    for (whole, regions), (look, _) in zip(
+        measure(scenes, network), fast.describe(scenes), strict=True
+    ):
+        context = np.concatenate([project(whole, *of_context)[0], FAST_WEIGHT * look])
+        described.append((context, project(regions, *of_regions)))
+    return described
 
 
 def measure(scenes: Sequence[Scene], network: Any) -> list[tuple[F32, F32]]:

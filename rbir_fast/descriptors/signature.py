@@ -59,12 +59,13 @@ class Spec:
         return {name: slice(end - size, end) for (name, size), end in zip(sizes, ends, strict=True)}
 
 
+_FAST_VIEWS = {"colour": 64, "texture": 104, "layout": 24}
 SPECS = {
     spec.name: spec
     for spec in (
-        Spec("fast", 1, {"colour": 64, "texture": 104, "layout": 24}, 64, 1.45),
+        Spec("fast", 1, _FAST_VIEWS, 64, 1.45),
         Spec("paper", 1, {}, 64, 0.6),
-        Spec("deep", 1, {"class": 192, "patches": 128}, 128, 1.7),
+        Spec("deep", 1, {"class": 192, "patches": 128, **_FAST_VIEWS}, 128, 1.85),
     )
 }
 
