@@ -110,9 +110,7 @@ def deep(folder, paths, sample=400):
     some = paths[:: len(paths) // sample]
     _class_tokens(some[:16]), rbir.describe(some[0], "deep")
     theirs, ours = seconds(lambda: _class_tokens(some)), indexing_seconds(folder, some, "deep")
-    print(
-        f"plain {len(some) / theirs:.1f} images/s, deep {len(some) / ours:.1f}: {ours / theirs:.2f}x"
-    )
+    print(f"plain {len(some) / theirs:.1f}/s, deep {len(some) / ours:.1f}/s: {ours / theirs:.2f}x")
 
 
 def plain(_folder, paths):

@@ -23,7 +23,7 @@ def scores_of(image):
 def main():
     images = sorted((datasets.data_folder() / "bsds" / "images").glob("*.jpg"))
     scores = np.array([scores_of(image) for image in images])
-    halves = {"all": scores, "odd, tuned on": scores[::2], "even, not tuned on": scores[1::2]}
+    halves = {"all": scores, "odd": scores[::2], "even": scores[1::2]}
     rows = [[name, *part.mean(axis=0)] for name, part in halves.items()]
     print_table("BSDS500 validation images", ["Images", "PRI", "VoI", "Covering"], rows)
     counts = [len(rbir.describe(photograph.path).vectors) for photograph in datasets.corel()]

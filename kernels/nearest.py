@@ -3,8 +3,7 @@
 import numpy as np
 
 from .arrays import F32, I8, I32, I64, Bool
-from .distance import BLOCK as BLOCK
-from .distance import squared_distance as squared_distance
+from .distance import squared_distance
 from .jit import int64, kernel, step, tight
 
 _ONE, _GRADE_SHIFT = 127 << 23, 17
@@ -112,19 +111,21 @@ def _nearest_centres(vectors: I8, centres: I8, nearest: I32) -> None:
 
 @kernel
 def probe_lists(
-    parts: I8, lists: tuple[I8, I64, I32], vectors: I8, allowed: Bool, probes: int, size: int
+    parts: I8, lists: tuple[I8, I64, I8, I32], allowed: Bool, probes: int, size: int
 ) -> I64:
-    """Return, for each part, the images of the `size` nearest regions in its nearest lists."""
-    centres, starts, members = lists
+    """Return, for each part, the images of the `size` nearest regions in its nearest lists.
+
+    `lists` holds their centres, their starts, and each member's vector and image.
+    """
+    centres, starts, vectors, owners = lists
     every_list = np.ones(len(centres), np.bool_)
     found, count = np.empty(len(parts) * size, np.int64), 0
     for number in range(len(parts)):
         part = parts[number]  # Iterating would lose the knowledge that a row is contiguous.
         distances, images = new_heap(size, np.inf)
         for near in scan(part, centres, every_list, int64(0), probes):
-            _probe(
-                part, members[starts[near] : starts[near + 1]], vectors, allowed, distances, images
-            )
+            start, end = starts[near], starts[near + 1]
+            _probe(part, vectors[start:end], owners[start:end], allowed, distances, images)
         for image in images:
             found[count] = image
             count += image >= 0
@@ -132,9 +133,8 @@ def probe_lists(
 
 
 @tight
-def _probe(part: I8, members: I32, vectors: I8, allowed: Bool, distances: F32, images: I64) -> None:
-    for member in range(len(members)):
-        region, image = members[member, 0], int64(members[member, 1])
-        distance = float(squared_distance(part, vectors[region]))
-        if distance < distances[0] and allowed[image]:
-            replace_worst(distances, images, distance, image)
+def _probe(part: I8, vectors: I8, owners: I32, allowed: Bool, distances: F32, images: I64) -> None:
+    for member in range(len(vectors)):
+        distance = float(squared_distance(part, vectors[member]))
+        if distance < distances[0] and allowed[owners[member]]:
+            replace_worst(distances, images, distance, int64(owners[member]))

@@ -47,6 +47,8 @@ def image_id(value: Any) -> str:
 
 def several(values: Any) -> list[Any]:
     """Return a list of values. A lone string is one value, and not a list of letters."""
+    if getattr(values, "ndim", None) == 0:
+        return [values.item()]
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
         return [values]
     return list(values)

@@ -4,14 +4,15 @@ Workers must see the same paths as the caller, for image files and for shards.
 """
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import rbir_fast as rbir
 from rbir_fast import arguments
 from rbir_fast.indexing.sources import Images
 from rbir_fast.pixels.decoding import PathLike
-from rbir_fast.retrieval.request import page
+from rbir_fast.retrieval.keywords import terms_of
+from rbir_fast.retrieval.request import page, reusable
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -44,17 +45,20 @@ class Shards:
 
     def search(
         self, image: Any = None, k: int = 10, *, id: Any = None, offset: int = 0, **options: Any
-    ) -> list[rbir.Hit]:
+    ) -> rbir.Hits:
         """Like `Index.search`. Each shard gives its own best hits, so merging them loses none."""
         wanted = page(k, offset, rbir.Limits())
         ids = [] if id is None else [arguments.image_id(one) for one in arguments.several(id)]
-        examples = [] if image is None else list(image) if isinstance(image, list) else [image]
+        examples = (
+            [] if image is None else list(image) if isinstance(image, list | tuple) else [image]
+        )
         examples += [self._signature(one) for one in ids]
-        answers = self._on_each(_search, examples, wanted.stop + len(ids), options)
+        answers = self._on_each(_search, examples, wanted.stop + len(ids), reusable(options))
         if unknown := set.intersection(*(unknown for unknown, _ in answers)):
             raise rbir.NotFoundError(f"no shard knows the keyword {min(unknown)!r}")
         hits = [hit for _, found in answers for hit in found if hit.id not in ids]
-        return sorted(hits, key=lambda hit: hit.distance if examples else -hit.score)[wanted]
+        hits.sort(key=lambda hit: hit.distance if examples else -hit.score)
+        return rbir.Hits(hits[wanted])
 
     def _signature(self, id: str) -> rbir.Signature:
         signatures: list[rbir.Signature] = list(filter(None, self._on_each(_stored, id)))
@@ -90,14 +94,10 @@ def _search(
     index: rbir.Index, examples: list[Any], k: int, options: dict[str, Any]
 ) -> tuple[set[str], list[rbir.Hit]]:
     """Return the words that this shard does not know, which another may, and its hits."""
-    required, excluded = _terms(options.get("keywords")), _terms(options.get("exclude"))
-    unknown = {*required, *excluded} - set(index.vocabulary() if required or excluded else ())
-    if unknown & required.keys():
+    required, excluded = (terms_of(options.get(name) or ()) for name in ("keywords", "exclude"))
+    words = {word for word, _ in (*required, *excluded)}
+    unknown = words - set(index.vocabulary() if words else ())
+    if any(word in unknown for word, _ in required):
         return unknown, []
-    options = options | {"exclude": {w: p for w, p in excluded.items() if w not in unknown}}
+    options = options | {"exclude": [term for term in excluded if term[0] not in unknown]}
     return unknown, list(index.search(examples, k, **options))
-
-
-def _terms(words: Any) -> dict[str, str | None]:
-    placed = words if isinstance(words, Mapping) else dict.fromkeys(arguments.several(words or ()))
-    return {arguments.word(word): place for word, place in placed.items()}

@@ -1,5 +1,6 @@
-/* For each id on standard input, prints the seconds that searching by it took, and the hits' ids.
- * Ids are taken a hundred at a time, and searched with nothing in between: rbir_timing DB */
+/* For each line on standard input, prints the seconds that its call took, and the hits' ids. A line
+ * is an id to search by, @FILE to search by, or +FILE to add. Lines are taken a hundred at a time,
+ * and run with nothing in between: rbir_timing DB */
 #define _POSIX_C_SOURCE 200809L
 #include <rbir.h>
 #include <stdio.h>
@@ -18,6 +19,17 @@ static int fail(void) {
     return 1;
 }
 
+static rbir_status call(rbir_index *index, const char *line, rbir_hits *hits) {
+    static char image[1 << 24];
+    *hits = (rbir_hits){0};
+    if (*line != '@' && *line != '+') return rbir_search(index, &(rbir_query){.id = line}, hits);
+    FILE *file = fopen(line + 1, "rb");
+    size_t size = file ? fread(image, 1, sizeof image, file) : 0;
+    if (file) fclose(file);
+    if (*line == '+') return rbir_add(index, "timed", image, size, NULL);
+    return rbir_search(index, &(rbir_query){.image = image, .image_size = size}, hits);
+}
+
 int main(int count, char **arguments) {
     static char ids[BATCH][LINE];
     rbir_hits hits[BATCH];
@@ -29,7 +41,7 @@ int main(int count, char **arguments) {
         while (size < BATCH && scanf("%4095[^\n]", ids[size]) == 1 && getchar() == '\n') size++;
         for (int i = 0; i < size; i++) {
             double start = now();
-            if (rbir_search(index, &(rbir_query){.id = ids[i]}, &hits[i]) != RBIR_OK) return fail();
+            if (call(index, ids[i], &hits[i]) != RBIR_OK) return fail();
             seconds[i] = now() - start;
         }
         for (int i = 0; i < size; i++) {

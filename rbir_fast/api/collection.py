@@ -11,7 +11,7 @@ from PIL import Image
 from rbir_fast import arguments
 from rbir_fast.api.base import IndexBase
 from rbir_fast.descriptors.signature import Signature
-from rbir_fast.errors import NotFoundError, plain_interrupts
+from rbir_fast.errors import ArgumentError, NotFoundError, plain_interrupts
 from rbir_fast.indexing.analysis import THUMBNAIL_SIDE, Analyser
 from rbir_fast.indexing.pipeline import AddReport, Pipeline, Progress
 from rbir_fast.indexing.sources import Images, items_of
@@ -44,6 +44,10 @@ class Collection(IndexBase):
             thumbnails: Keep a small JPEG of each image that is not a file.
             executor: Where to analyse the images, instead of on threads of this process.
         """
+        if not (progress is None or callable(progress)):
+            raise ArgumentError(f"progress must be a function of the report, not {progress!r}")
+        if not (executor is None or hasattr(executor, "submit")):
+            raise ArgumentError(f"executor must be a concurrent.futures.Executor, not {executor!r}")
         items, workers = items_of(images), arguments.worker_count(workers)
         analyser = Analyser(self._describer, thumbnails, None if executor else self._recall)
         with plain_interrupts(), contextlib.ExitStack() as stack:
@@ -66,6 +70,7 @@ class Collection(IndexBase):
     def prune(self, folder: PathLike) -> list[str]:
         """Remove the images under a folder whose files are gone, and return their ids.
 
+        A file that was renamed, and has been added under its new name, keeps its tags and metadata.
         A folder that is missing or holds no file is refused, since it may be an absent mount.
         """
         root = arguments.absolute(folder)
@@ -77,6 +82,8 @@ class Collection(IndexBase):
         with self._database.read() as connection:
             stored = connection.execute(query, paths_under(root)).fetchall()
         gone = [from_blob(id) for id, path in stored if _is_gone(from_blob(path))]
+        with self._database.write() as connection:
+            records.hand_on(connection, gone)
         self.remove(gone)
         return gone
 

@@ -1,9 +1,11 @@
 """Searching an index."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from sqlite3 import Connection
 from typing import Any, Unpack
+
+import numpy as np
 
 from rbir_fast import arguments
 from rbir_fast.api.base import IndexBase
@@ -20,6 +22,7 @@ from rbir_fast.retrieval.request import (
     SearchOptions,
     page,
     refuse_unknown,
+    reusable,
     run_search,
     select,
 )
@@ -89,13 +92,13 @@ class Searching(IndexBase):
         **options: Unpack[SearchOptions],
     ) -> list[Hits]:
         """Run one search per image and then one per id, on all cores, and return them in order."""
-        if isinstance(images, str | bytes) or not isinstance(images, Iterable):
+        refuse_unknown(options, SearchOptions)
+        one_array = isinstance(images, np.ndarray) and images.ndim < 4
+        if one_array or isinstance(images, str | bytes) or not isinstance(images, Iterable):
             raise ArgumentError("search_many takes a list of images; use search for one")
         queries: list[dict[str, Any]] = [{"image": image} for image in images]
         queries += [{"id": one} for one in arguments.several(id)]
-        # Each search reads the options again, which would use up a generator.
-        shared: Any = {n: list(v) if isinstance(v, Iterator) else v for n, v in options.items()}
-        workers = arguments.worker_count(workers)
+        shared, workers = reusable(options), arguments.worker_count(workers)
         size = max(1, min(64, len(queries) // (4 * workers)))
 
         def run(start: int) -> list[Hits]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
@@ -17,7 +16,9 @@ def register(commands: Commands) -> None:
     parser = common.add_command(commands, "index", index_images)
     parser.add_argument("paths", metavar="PATH", nargs="+", help="images, and folders of them")
     parser.add_argument("--descriptor", choices=common.DESCRIPTORS, help="of a new index; fast")
-    parser.add_argument("--metadata", type=json.loads, metavar="JSON", help="for all these images")
+    parser.add_argument(
+        "--metadata", type=common.json_object, metavar="JSON", help="for all these images"
+    )
     common.add_workers(parser)
 
     parser = common.add_command(commands, "remove", remove)
@@ -30,7 +31,9 @@ def register(commands: Commands) -> None:
 
     parser = common.add_command(commands, "get", get)
     parser.add_argument("id", metavar="ID")
-    parser.add_argument("--set-metadata", type=json.loads, metavar="JSON", help="replace it first")
+    parser.add_argument(
+        "--set-metadata", type=common.json_object, metavar="JSON", help="replace it first"
+    )
 
 
 def index_images(arguments: Namespace) -> int:

@@ -84,6 +84,17 @@ def numbers(text: str) -> list[float]:
     return [float(number) for number in text.replace(",", " ").split()]
 
 
+def json_object(text: str) -> dict[str, Any]:
+    """Parse '{"year": 2020}' for argparse."""
+    try:
+        parsed = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise argparse.ArgumentTypeError(f"not valid JSON: {error}") from error
+    if not isinstance(parsed, dict):
+        raise argparse.ArgumentTypeError('expected a JSON object, such as {"year": 2020}')
+    return parsed
+
+
 def report(arguments: argparse.Namespace, data: Any, lines: Iterable[str]) -> None:
     """Print `data` as JSON if that was asked for, and otherwise the lines."""
     if arguments.json:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
@@ -108,7 +107,9 @@ def _add_filters(parser: ArgumentParser) -> None:
     )
     group.add_argument("--exclude", help="a word that hits must not have", **repeated)
     group.add_argument("--source", choices=("tags", "concepts", "predicted"))
-    group.add_argument("--where", type=json.loads, metavar="JSON", help='as {"year": {"gt": 2020}}')
+    group.add_argument(
+        "--where", type=common.json_object, metavar="JSON", help='as {"year": {"gt": 2020}}'
+    )
     group.add_argument("--folder", help="only files under this folder")
 
 
@@ -117,12 +118,9 @@ def _filters(arguments: Namespace) -> dict[str, Any]:
     return words | {name: getattr(arguments, name) for name in ("source", "where", "folder")}
 
 
-def _placed(terms: list[str] | None) -> dict[str, str | None]:
-    placed: dict[str, str | None] = {}
-    for term in terms or ():
-        word, _, place = term.rpartition(":")
-        placed |= {word: place} if word and place in _PLACES else {term: None}
-    return placed
+def _placed(terms: list[str] | None) -> list[str | tuple[str, str]]:
+    splits = ((term, *term.rpartition(":")) for term in terms or ())
+    return [(word, place) if word and place in _PLACES else term for term, word, _, place in splits]
 
 
 def _hit_line(hit: rbir.Hit) -> str:

@@ -103,6 +103,8 @@ class Palette(Drawable):
         self, other: "Palette", *, variances: bool = False, coherency: bool = False
     ) -> float:
         """Return the standard's distance between the quantised forms, with its optional terms."""
+        if not isinstance(other, Palette):
+            raise ArgumentError(f"expected a Palette, not {other!r}: Palette.parse reads text")
         options = bool(variances), bool(coherency)
         return float(mpeg7_distances(self.pack(), other.pack()[None], *options)[0])
 

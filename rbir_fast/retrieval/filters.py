@@ -27,6 +27,8 @@ def matching(connection: Connection, view: View, where: Mapping[str, Any]) -> Bo
         if not isinstance(name, str):
             raise ArgumentError(f"a field name must be a string, not {name!r}")
         tests = condition if isinstance(condition, Mapping) else {"in": condition}
+        if not tests:
+            raise ArgumentError(f"the condition on {name!r} is empty")
         for operator, operand in tests.items():
             arguments.one_of(
                 f"the operator for {name!r} (write nested fields as a.b)", operator, _OPERATORS
@@ -48,6 +50,8 @@ def among(connection: Connection, view: View, ids: Iterable[str]) -> Bool:
 
 def _test(connection: Connection, view: View, name: bytes, operator: str, operand: Any) -> Bool:
     if operator == "exists":
+        if not isinstance(operand, bool):
+            raise ArgumentError(f"'exists' takes true or false, not {operand!r}")
         present = _mask(connection, view, _FIELD, name)
         return present if operand else ~present
     if operator in _COMPARISONS:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from sqlite3 import Connection
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, SupportsIndex, overload
 
 import numpy as np
 
@@ -173,6 +173,15 @@ class Hits(list[Hit], Drawable):
     ) -> None:
         super().__init__(hits)
         self._folder, self._examples, self._example_ids = folder, examples, example_ids
+
+    @overload
+    def __getitem__(self, which: SupportsIndex) -> Hit: ...
+    @overload
+    def __getitem__(self, which: slice) -> "Hits": ...
+    def __getitem__(self, which: SupportsIndex | slice) -> "Hit | Hits":
+        if isinstance(which, slice):
+            return Hits(super().__getitem__(which), self._folder, self._examples, self._example_ids)
+        return super().__getitem__(which)
 
     def draw(self) -> "Image.Image":
         """Return the query and the hits side by side, with matched regions outlined alike."""

@@ -14,7 +14,8 @@ from rbir_fast.kernels.scoring import ANYWHERE, concept_scores
 from rbir_fast.store.values import select_rows
 from rbir_fast.store.view import View
 
-Keywords = str | Iterable[str] | Mapping[str, str | None]
+Term = tuple[str, str | None]  # A word, and its place if it has one.
+Keywords = str | Iterable[str | Term] | Mapping[str, str | None]
 SOURCES = ("tags", "concepts", "predicted")
 _BEST_PREDICTION = np.float32(0.99)  # A given tag scores 1, and so ranks first.
 # Hops along the index from word to word, where DISTINCT would read every row.
@@ -40,11 +41,13 @@ def evaluate(
     connection: Connection, view: View, keywords: Keywords, source: str | None
 ) -> list[tuple[Bool, F32]]:
     """Return, for each keyword, which images have it and their scores in (0, 1]."""
-    if source is not None:
-        arguments.one_of("source", source, SOURCES)
-    placed = keywords.items() if isinstance(keywords, Mapping) else None
-    terms = placed or [(word, None) for word in arguments.several(keywords)]
-    return [_term(connection, view, arguments.word(word), place, source) for word, place in terms]
+    return [_term(connection, view, word, place, source) for word, place in terms_of(keywords)]
+
+
+def terms_of(keywords: Keywords) -> list[Term]:
+    given = keywords.items() if isinstance(keywords, Mapping) else arguments.several(keywords)
+    pairs = [one if isinstance(one, tuple) and len(one) == 2 else (one, None) for one in given]
+    return [(arguments.word(word), place) for word, place in pairs]
 
 
 def _term(

@@ -18,7 +18,7 @@ SHORTLISTS = ("auto", "scan", "hnsw")
 _FIRST_TIER, _TIER_GROWTH = 10, 4
 _SHORTLIST_BASE, _SHORTLIST_PER_HIT = 20, 3
 _SHORTLIST_WITHOUT_CONTEXT = 12  # A mean region alone says less of the distance: take more.
-_GRAPH_BREADTH = 2  # The graph sees reduced keys and misses some, so it is asked for more.
+_GRAPH_BREADTH = 3  # The graph sees reduced keys and misses some, so it is asked for more.
 _KEYS_PER_GRAPH_RESULT = 150  # Scanning this many keys takes as long as one result of the graph.
 _PARTS_RANKED_IN_FULL = 8192
 
@@ -95,7 +95,7 @@ def _by_regions(view: View, query: Query, allowed: Bool, size: int, shortlist: s
     covered = view.shortlists.covered
     few = np.count_nonzero(allowed[:covered]) <= _PARTS_RANKED_IN_FULL and shortlist != "hnsw"
     if not few and shortlist != "scan" and (lists := view.shortlists.region_lists()):
-        found = lists.nearest(query.block[2], view.table.vectors, allowed, 2 * size)
+        found = lists.nearest(query.block[2], allowed, 2 * size)
         if len(found) >= size:
             return np.concatenate([found, covered + np.flatnonzero(allowed[covered:])])
     return np.flatnonzero(allowed)

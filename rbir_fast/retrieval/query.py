@@ -75,6 +75,8 @@ class Part:
     def __post_init__(self) -> None:
         if sum(way is not None for way in vars(self).values()) != 1:
             raise ArgumentError("give only one of box, mask, point and regions")
+        if self.mask is not None and np.ndim(self.mask) != 2:
+            raise ArgumentError("a mask must be an array of shape (height, width)")
 
     def query(self, image: ImageLike | Signature, describer: Describer) -> Query:
         """Describe a box or mask from its own pixels if there are any, or else pick regions."""
@@ -160,7 +162,7 @@ class Part:
 
     def _mask(self, size: Sequence[int]) -> Bool:
         mask = np.asarray(self.mask)
-        if mask.dtype.kind not in "biu" or mask.ndim != 2 or mask.shape[::-1] != tuple(size):
+        if mask.dtype.kind not in "biu" or mask.shape[::-1] != tuple(size):
             raise ArgumentError(
                 "a mask must hold booleans or integers in the image's shape (height, width) = "
                 f"{tuple(size)[::-1]}, not {mask.dtype} in shape {mask.shape}"

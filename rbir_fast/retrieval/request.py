@@ -1,7 +1,7 @@
 """The options of a search, and how a search runs on one view."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from sqlite3 import Connection
 from typing import Any, TypedDict
 
@@ -26,8 +26,8 @@ class Filters(TypedDict, total=False):
     """Which images may be returned. They apply before the top k is cut.
 
     Attributes:
-        keywords: Words that an image must all have; or a mapping from region concepts to "top",
-            "middle", "bottom" or None.
+        keywords: Words that an image must all have. A region concept can be given a place, "top",
+            "middle" or "bottom", as in {"sky": "top"} or [("sky", "top")].
         exclude: Words, in the same forms, that it must not have.
         source: Match words only against "tags", "concepts" or "predicted" words.
         where: Conditions on metadata: {"brand": "acme", "size": [9, 10], "price": {"lt": 50}}.
@@ -63,6 +63,13 @@ def refuse_unknown(options: Mapping[str, Any], known: Any) -> None:
         raise ArgumentError(f"unknown option {min(unknown)!r}; the options are {choices}")
 
 
+def reusable(options: Any) -> Any:
+    """Turn the generators among options into lists, for options that several searches read."""
+    if isinstance(options, Mapping):
+        return {name: reusable(value) for name, value in options.items()}
+    return list(options) if isinstance(options, Iterator) else options
+
+
 def page(k: int, offset: int, limits: Limits) -> slice:
     offset = arguments.whole_number("offset", offset)
     end = offset + arguments.whole_number("k", k, least=1)
@@ -73,6 +80,8 @@ def page(k: int, offset: int, limits: Limits) -> slice:
 def select(connection: Connection, view: View, options: Filters) -> tuple[Bool, list[F32]]:
     """Return the images that pass the filters, and all images' scores for each keyword."""
     allowed, scores, source = view.alive, [], options.get("source")
+    if source is not None:
+        arguments.one_of("source", source, keywords.SOURCES)
     if (where := options.get("where")) is not None:
         allowed = filters.matching(connection, view, where)
     if (folder := options.get("folder")) is not None:

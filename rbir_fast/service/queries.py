@@ -118,9 +118,7 @@ class Search(QueryString):
 
     def _options(self) -> dict[str, Any]:
         placed = [(word, place) for place in _PLACES for word in getattr(self, place)]
-        if len(dict(placed)) < len(set(placed)):
-            raise rbir.ArgumentError("a concept can be given only one place")
-        keywords = dict.fromkeys(self.keyword) | dict(placed)
+        keywords = [*self.keyword, *placed]
         plain = ("k", "offset", "source", "where", "folder", "max_distance")
         words = {"keywords": keywords or None, "exclude": self.exclude or None}
         return words | {name: getattr(self, name) for name in plain}

@@ -12,7 +12,7 @@ from rbir_fast.kernels.projection import reduce_keys
 from rbir_fast.store.derived import DerivedFiles, Description
 
 _DIMENSIONS = 128  # hnswlib stores floats, so keys are reduced to their principal axes.
-_LINKS, _BUILD_BREADTH = 16, 64
+_LINKS, _BUILD_BREADTH = 16, 128
 _SAMPLE, _ROWS_PER_ADD = 4096, 16384
 
 

@@ -97,6 +97,22 @@ def remove(connection: Connection, ids: Sequence[str]) -> int:
     return len(rows)
 
 
+def hand_on(connection: Connection, ids: Sequence[str]) -> None:
+    """Copy these images' tags, and missing metadata, to the others that have the same content."""
+    query = """
+        SELECT old.row, old.metadata, new.row, new.id, new.metadata
+        FROM images old JOIN images new USING (digest) WHERE old.id IN ({})
+        AND (old.metadata NOT NULL OR EXISTS (SELECT 1 FROM tags WHERE row = old.row))
+    """
+    leaving = {to_blob(id) for id in ids}
+    for old, metadata, new, id, own_metadata in select_in(connection, query, list(leaving)):
+        if id not in leaving:
+            copy = "INSERT OR IGNORE INTO tags SELECT ?, word, person FROM tags WHERE row = ?"
+            connection.execute(copy, (new, old))
+            if metadata and not own_metadata:
+                set_metadata(connection, new, metadata)
+
+
 def set_metadata(connection: Connection, row: int, metadata: str) -> None:
     connection.execute("UPDATE images SET metadata = ? WHERE row = ?", (metadata, row))
     connection.execute("DELETE FROM fields WHERE row = ?", (row,))

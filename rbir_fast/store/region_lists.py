@@ -15,16 +15,24 @@ from rbir_fast.store.derived import DerivedFiles, Description
 from rbir_fast.store.table import Table, starts_from
 
 _SAMPLES_PER_LIST, _ROUNDS = 32, 5
-_PROBES = 12
+_PROBES = 40
 
 
 @dataclass(frozen=True)
 class RegionLists:
-    """List i is members[starts[i]:starts[i + 1]]: each a region and the position of its image."""
+    """List i is the rows starts[i]:starts[i + 1] of the last three columns.
+
+    Attributes:
+        vectors: A copy of the table's, since reading them in order is ten times as fast.
+        owners: The position of each region's image.
+        regions: Its row in the table.
+    """
 
     centres: I8
     starts: I64
-    members: I32
+    vectors: I8
+    owners: I32
+    regions: I32
 
     @classmethod
     def build(cls, table: Table, workers: int, earlier: "RegionLists | None") -> "RegionLists":
@@ -32,8 +40,8 @@ class RegionLists:
         count = math.isqrt(len(table.vectors))
         homes = np.empty(len(table.vectors), np.int32)
         if earlier and 2 * len(earlier.centres) > count:
-            centres, done = earlier.centres, len(earlier.members)
-            homes[earlier.members[:, 0]] = np.repeat(range(len(centres)), np.diff(earlier.starts))
+            centres, done = earlier.centres, len(earlier.regions)
+            homes[earlier.regions] = np.repeat(range(len(centres)), np.diff(earlier.starts))
         else:
             centres, done = _k_means(table.vectors, count), 0
         with ThreadPoolExecutor(workers) as pool:
@@ -41,8 +49,10 @@ class RegionLists:
             homes[done:] = np.concatenate([*pool.map(nearest_centres, pieces, [centres] * workers)])
         regions = np.argsort(homes.astype(np.uint16), kind="stable")
         owners = np.repeat(np.arange(len(table), dtype=np.int32), np.diff(table.starts))
-        members = np.column_stack([regions.astype(np.int32), owners[regions]])
-        return cls(centres, starts_from(np.bincount(homes, minlength=len(centres))), members)
+        starts = starts_from(np.bincount(homes, minlength=len(centres)))
+        return cls(
+            centres, starts, table.vectors[regions], owners[regions], regions.astype(np.int32)
+        )
 
     @classmethod
     def load(cls, files: DerivedFiles, described: dict[str, Description]) -> "RegionLists":
@@ -51,10 +61,10 @@ class RegionLists:
     def save(self, files: DerivedFiles) -> dict[str, Description]:
         return {name: files.write_array(f"list-{name}", a) for name, a in vars(self).items()}
 
-    def nearest(self, parts: I8, vectors: I8, allowed: Bool, count: int) -> I64:
+    def nearest(self, parts: I8, allowed: Bool, count: int) -> I64:
         """Return the allowed images that hold about the `count` nearest regions to each part."""
-        lists = self.centres, self.starts, self.members
-        return np.unique(probe_lists(parts, lists, vectors, allowed, _PROBES, count))
+        lists = self.centres, self.starts, self.vectors, self.owners
+        return np.unique(probe_lists(parts, lists, allowed, _PROBES, count))
 
 
 def _k_means(vectors: I8, count: int) -> I8:

@@ -46,7 +46,12 @@ def dump_metadata(metadata: Metadata, limits: Limits) -> str:
 
 
 def leaves(value: Any, name: str = "") -> Iterator[tuple[bytes, Any]]:
-    """Yield the dotted name and the stored form of each plain value in parsed JSON."""
+    """Yield the dotted name and the stored form of each value in parsed JSON.
+
+    An object or an empty list gets a form that equals nothing, only to show that it exists.
+    """
+    if name and (isinstance(value, dict) or value == []):
+        yield to_blob(name), b"{}"
     if isinstance(value, dict):
         for key, inner in value.items():
             yield from leaves(inner, f"{name}.{key}" if name else key)

@@ -50,11 +50,11 @@ def test_probing_agrees_with_sorting(images, lists, share, probes, size, seed):
     homes, allowed = random.integers(lists, size=len(vectors)), random.random(images) < share
     regions = np.argsort(homes)
     starts = np.searchsorted(homes[regions], np.arange(lists + 1))
-    members = np.column_stack([regions, regions // 3]).astype(np.int32)
+    members = vectors[regions], (regions // 3).astype(np.int32)
     expected = []
     for part in parts:
         near = scan(part, centres, np.ones(lists, bool), 0, probes)  # It chooses to within 1%.
         rows = [row for row in regions if homes[row] in near and allowed[row // 3]]
         expected += [row // 3 for row in twin.nearest(part, vectors, rows, size)]
-    found = probe_lists(parts, (centres, starts, members), vectors, allowed, probes, size)
+    found = probe_lists(parts, (centres, starts, *members), allowed, probes, size)
     assert sorted(found) == sorted(expected)

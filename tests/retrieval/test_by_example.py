@@ -88,6 +88,11 @@ def test_search_many_keeps_the_order(index, scenes):
     assert list(map(ids, results)) == list(map(ids, expected))
 
 
+def test_search_many_refuses_one_array_as_a_list_of_rows(index):
+    with pytest.raises(rbir.ArgumentError, match="list of images"):
+        index.search_many(np.zeros((20, 30, 3), np.uint8))
+
+
 def test_ranking_does_not_depend_on_workers_or_order(index, scenes, tmp_path):
     with rbir.Index(tmp_path / "other", create=True) as other:
         other.add(dict(reversed(scenes.items())), workers=3)
@@ -100,7 +105,7 @@ def test_hits_can_be_pickled_and_drawn_after_closing(index, tmp_path):
     index.close()
     copied = pickle.loads(pickle.dumps(hits))
     assert [hit.as_dict() for hit in copied] == [hit.as_dict() for hit in hits]
-    hits.plot(tmp_path / "sheet.png")
+    hits[:3].plot(tmp_path / "sheet.png")
     sheet = np.asarray(Image.open(tmp_path / "sheet.png"))
     assert (sheet == (255, 214, 10)).all(axis=2).sum() > 1000  # The first region's outline.
     assert np.array_equal(Image.open(io.BytesIO(hits._repr_png_())), sheet)

@@ -85,3 +85,20 @@ def test_a_search_loads_nothing_that_it_does_not_need(database, photos):
     modules = imported_by(f"from rbir_fast.cli import main; main({words})")
     assert "numba" in modules
     assert not modules & {"torch", "cv2", "sklearn", "fastapi"}
+
+
+def test_one_concept_can_be_required_in_two_places(cli, database):
+    top, bottom = (set(found(cli, database, "--keyword", f"sky:{p}")) for p in ("top", "bottom"))
+    assert top - bottom
+    for places in (["sky:top", "sky:bottom"], ["sky:bottom", "sky:top"]):
+        both = found(cli, database, "--keyword", places[0], "--keyword", places[1])
+        assert set(both) == top & bottom
+
+
+def test_a_renamed_file_keeps_its_tags_and_metadata_when_pruned(cli, database, photos):
+    cli("tag", database, photos / "beach-0.jpg", "mine")
+    cli("get", database, photos / "beach-0.jpg", "--set-metadata", '{"year": 2024}')
+    (photos / "beach-0.jpg").rename(photos / "renamed.jpg")
+    cli("index", database, photos)
+    assert cli("prune", database, photos)[1].endswith("1 removed\n")
+    assert found(cli, database, "--keyword", "mine", "--where", '{"year": 2024}') == ["renamed.jpg"]

@@ -5,7 +5,7 @@ import rbir_fast as rbir
 METADATA = {
     "a": {"price": 5, "brand": "acme", "sizes": [9, 10], "shop": {"city": "Oslo"}, "new": True},
     "b": {"price": 7.5, "brand": "x'; DROP TABLE images; --", "sizes": [10], "new": 1},
-    "c": {"price": "unknown", "brand": None},
+    "c": {"price": "unknown", "brand": None, "sizes": []},
     "d": {},
 }
 
@@ -39,6 +39,8 @@ def passing(index, **filters):
         ({"sizes": 10}, "ab"),
         ({"sizes": 10, "price": {"lte": 5}}, "a"),
         ({"shop.city": "Oslo"}, "a"),
+        ({"shop": {"exists": True}}, "a"),
+        ({"sizes": {"exists": True}}, "abc"),
         ({"new": True}, "a"),
         ({"new": 1}, "b"),
     ],
@@ -73,6 +75,8 @@ def test_a_folder_does_not_take_in_one_whose_name_it_begins(empty, scenes, tmp_p
     ("where", "cause"),
     [
         ("brand", "must map"),
+        ({"price": {}}, "is empty"),
+        ({"price": {"exists": "false"}}, "true or false"),
         ({"shop": {"city": "Oslo"}}, "a.b"),
         ({"price": {"lt": None}}, "number or text"),
         ({"price": object()}, "a filter compares"),

@@ -163,7 +163,7 @@ def test_an_id_of_raw_bytes_travels_both_ways(client, index, scenes):
         ('id=beach-0&where={"a":{"like":1}}', 422, "like"),
         ("id=beach-0&colours=red", 422, "colours alone"),
         ("colours=nonsense", 422, "nonsense"),
-        ("top=sky&bottom=sky", 422, "one place"),
+        ("top=sky&source=tags", 422, "only region concepts have a place"),
     ],
     ids=lambda value: str(value)[:40],
 )
