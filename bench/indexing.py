@@ -1,6 +1,6 @@
 """Indexing beyond the Corel files: a large index, camera JPEGs, and the share that is serial.
 
-python -m bench.indexing large | camera | serial | deep | plain | dask
+python -m bench.indexing large | camera | serial | processes | deep | plain | dask
 """
 
 import argparse
@@ -9,6 +9,8 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -105,6 +107,22 @@ for number in range(3):
     print(f"in the single writer {writer / total:.1%}")
 
 
+def processes(folder, paths):
+    """Two worker processes, which share no GIL. What stays serial is this process's own work."""
+    one = min(indexing_seconds(folder, paths) for _ in range(3))
+    with ProcessPoolExecutor(2) as pool:
+
+        def add(index):
+            start = time.process_time()
+            report = index.add(paths, workers=2, executor=pool)
+            own.append(time.process_time() - start)
+            return report
+
+        own = []
+        two = min(indexing_seconds(folder, paths, add=add) for _ in range(4))
+    print(f"two processes: {one / two:.2f}x one worker; serial: {min(own) / one:.1%}")
+
+
 def deep(folder, paths, sample=400):
     """Beside plain DINOv2: the class token at 154 x 154, on one thread."""
     some = paths[:: len(paths) // sample]
@@ -158,7 +176,9 @@ def dask(folder, paths):
 
 
 def main():
-    trials = {trial.__name__: trial for trial in (large, camera, serial, deep, plain, dask)}
+    trials = {
+        trial.__name__: trial for trial in (large, camera, serial, processes, deep, plain, dask)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("trials", nargs="+", choices=trials)
     paths = [photograph.path for photograph in datasets.corel()]

@@ -22,7 +22,8 @@ def register(commands: Commands) -> None:
     parser.add_argument("--offset", type=int, default=0, help="how many hits to skip")
     parser.add_argument("--max-distance", type=float, metavar="D")
     parser.add_argument("--exact", action="store_true", help="rank every image")
-    parser.add_argument("--shortlist", choices=("auto", "scan", "hnsw"), default="auto")
+    # For a single search, scanning even a million keys is quicker than loading their graph.
+    parser.add_argument("--shortlist", choices=("auto", "scan", "hnsw"), default="scan")
     part = parser.add_argument_group("search by part of the example").add_mutually_exclusive_group()
     part.add_argument("--box", type=common.numbers, metavar="X,Y,WIDTH,HEIGHT")
     part.add_argument("--point", type=common.numbers, metavar="X,Y")

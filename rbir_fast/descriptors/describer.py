@@ -9,7 +9,7 @@ from rbir_fast.kernels.arrays import F32
 from rbir_fast.kernels.projection import pack_vectors
 from rbir_fast.kernels.sketch import sketch_of
 from rbir_fast.limits import DEFAULT_LIMITS, Limits
-from rbir_fast.pixels.decoding import ImageLike, PathLike, Size, load_picture
+from rbir_fast.pixels.decoding import ImageLike, PathLike, Picture, Size, load_picture
 from rbir_fast.segmentation.scene import Scene, find_regions
 
 DEFAULT_DESCRIPTOR = "fast"
@@ -35,8 +35,12 @@ class Describer:
         if isinstance(image, Signature):
             image.check(self.spec)
             return image
-        picture = load_picture(image, self.limits)
-        return self.describe_scenes([find_regions(picture.pixels)], [picture.size])[0]
+        return self.describe_pictures([load_picture(image, self.limits)])[0]
+
+    def describe_pictures(self, pictures: Sequence[Picture]) -> list[Signature]:
+        """Each stage runs over the whole batch, which keeps its code and constants in cache."""
+        scenes = [find_regions(picture.pixels) for picture in pictures]
+        return self.describe_scenes(scenes, [picture.size for picture in pictures])
 
     def describe_scenes(self, scenes: Sequence[Scene], sizes: Sequence[Size]) -> list[Signature]:
         """Describe a batch of segmented pictures, given their full sizes."""

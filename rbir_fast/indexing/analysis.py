@@ -12,7 +12,6 @@ from rbir_fast.descriptors.describer import Describer
 from rbir_fast.descriptors.signature import Signature
 from rbir_fast.errors import RbirError
 from rbir_fast.pixels.decoding import ImageLike, load_picture, load_preview, read_file
-from rbir_fast.segmentation.scene import find_regions
 from rbir_fast.store.records import Entry
 
 THUMBNAIL_SIDE = 256
@@ -51,7 +50,7 @@ class Analyser:
                 failed[job.id] = str(error).removeprefix(f"{job.id}: ")
         known = dict(self.recall([d for _, _, d in loaded if d]) if self.recall else {})
 
-        ready, scenes, sizes = [], [], []
+        ready, pictures = [], []
         for job, image, digest in loaded:
             try:
                 signature, thumbnail = known.get(digest or b""), None
@@ -60,13 +59,11 @@ class Analyser:
                 else:
                     thumbnail = self._thumbnail(job, image)
                     if signature is None:
-                        picture = load_picture(image, self.describer.limits)
-                        scenes.append(find_regions(picture.pixels))
-                        sizes.append(picture.size)
+                        pictures.append(load_picture(image, self.describer.limits))
                 ready.append((job, signature, digest, thumbnail))
             except RbirError as error:
                 failed[job.id] = str(error)
-        fresh = iter(self.describer.describe_scenes(scenes, sizes))
+        fresh = iter(self.describer.describe_pictures(pictures))
         return [
             Entry(job.id, signature or next(fresh), job.path, job.stamp, digest, job.metadata, jpeg)
             for job, signature, digest, jpeg in ready

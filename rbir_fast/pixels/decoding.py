@@ -100,18 +100,18 @@ def decode(
         return to_srgb(picture, profile), size
 
 
-def open_file(path: PathLike, limits: Limits) -> BinaryIO:
+def open_file(path: PathLike, limits: Limits, buffering: int = -1) -> BinaryIO:
     """Open a regular file within the size limit. A pipe or a device could block for ever."""
     with _explained(path):
         status = os.stat(path)  # noqa: PTH116
         if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
             raise ImageError("not a regular file")
         limits.check("file_bytes", status.st_size)
-        return open(path, "rb")  # noqa: PTH123
+        return open(path, "rb", buffering)  # noqa: PTH123
 
 
 def read_file(path: PathLike, limits: Limits) -> bytes:
-    with open_file(path, limits) as file, _explained(path):
+    with open_file(path, limits, buffering=0) as file, _explained(path):
         return file.read()
 
 
