@@ -17,7 +17,7 @@ from bench import datasets
 from bench.service.c_library import BATCH, c_searcher, search_in_c
 from bench.service.common import scratch_index, serving
 from bench.startup import RBIR
-from bench.timing import latencies, print_table
+from bench.timing import latencies, print_table, seconds
 
 BOX, COLOURS = (100, 80, 200, 160), "60% #1e90ff, 40% #f4e3b2"
 
@@ -127,7 +127,8 @@ def main():
                         [RBIR, *words, *filter(None, [file])], check=True, capture_output=True
                     )
 
-                whole = np.median(latencies(run, many[:3]))
+                # No pass warms these up, or `rbir index` would find its files unchanged.
+                whole = np.median([seconds(lambda file=file: run(file)) for file in many[:3]])
                 rows.append(
                     [
                         name,
