@@ -15,7 +15,7 @@ import pytest
 
 import rbir_fast as rbir
 from rbir_fast.cli import main
-from rbir_fast.indexing import analysis
+from rbir_fast.descriptors import describer
 from rbir_fast.pixels.quiet import QuietPillow
 
 HOST = """
@@ -82,9 +82,9 @@ def test_pillows_warnings_still_reach_other_threads(recwarn):
 
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs an affinity mask")
 def test_it_stays_inside_its_workers_and_its_share_of_the_machine(empty, scenes, monkeypatch):
-    threads, find_regions = set(), analysis.find_regions
+    threads, find_regions = set(), describer.find_regions
     monkeypatch.setattr(
-        analysis, "find_regions", lambda p: threads.add(threading.get_ident()) or find_regions(p)
+        describer, "find_regions", lambda p: threads.add(threading.get_ident()) or find_regions(p)
     )
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, [min(cores)])

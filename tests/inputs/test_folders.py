@@ -9,7 +9,7 @@ import sys
 import pytest
 
 import rbir_fast as rbir
-from rbir_fast.indexing import analysis
+from rbir_fast.descriptors import describer
 
 
 @pytest.fixture(params=["api", "cli"])
@@ -29,8 +29,8 @@ def scan(request, empty, cli):
 @pytest.fixture
 def analysed(monkeypatch):
     """A list that grows by one for each image that is segmented."""
-    calls, find_regions = [], analysis.find_regions
-    monkeypatch.setattr(analysis, "find_regions", lambda p: calls.append(1) or find_regions(p))
+    calls, find_regions = [], describer.find_regions
+    monkeypatch.setattr(describer, "find_regions", lambda p: calls.append(1) or find_regions(p))
     return calls
 
 

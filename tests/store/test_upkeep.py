@@ -35,7 +35,7 @@ def test_any_damaged_derived_file_is_noticed_and_rebuilt(harm, index, caplog):
     expected = [ranking(index, **options) for options in searches]
     index.close()
     kinds = [file.name.rpartition("-")[0] for file in (index.path / "derived").iterdir()]
-    assert {"links", "keys", "list-members"} <= set(kinds)
+    assert {"links", "keys", "list-vectors"} <= set(kinds)
     for kind in kinds:
         harm(next((index.path / "derived").glob(f"{kind}-*")))
         with rbir.Index(index.path) as opened:
