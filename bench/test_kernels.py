@@ -76,7 +76,10 @@ def test_emd(over, index, paths, solver):
     elif solver == "OpenCV":
         over(
             cv2.EMD,
-            [(*map(np.float32, (a, b)), cv2.DIST_USER, np.float32(c)) for a, b, c in problems],
+            [
+                (*map(np.float32, (a[:, None], b[:, None])), cv2.DIST_USER, np.float32(c))
+                for a, b, c in problems
+            ],
         )
     else:
         whole = [(np.int64(a * 1e6), np.int64(b * 1e6), c) for a, b, c in problems]
