@@ -21,7 +21,8 @@ _LANES = 32
 def squared_distance(first: I8, second: I8) -> int:
     """Both vectors are contiguous, and equally long."""
     if first.size:
-        _ = second[first.size - 1]  # Compiled away, unless bounds checking is on.
+        last = (first.size - 1) | (BLOCK - 1)
+        _ = first[last], second[last]  # Compiled away, unless bounds checking is on.
     total: int = _sum_of_squared_gaps(first, second)
     return total
 
