@@ -54,6 +54,12 @@ def several(values: Any) -> list[Any]:
     return list(values)
 
 
+def examples(image: Any, id: Any) -> tuple[list[Any], list[str]]:
+    """Return a search's example images and ids. An array is one image, and not a list of rows."""
+    images = [] if image is None else list(image) if isinstance(image, list | tuple) else [image]
+    return images, [] if id is None else [image_id(one) for one in several(id)]
+
+
 def absolute(path: Any) -> str:
     """Return a normalised absolute path. Links stay as they are, so that ids are predictable."""
     if not isinstance(path, str | os.PathLike) or not os.fspath(path):

@@ -48,10 +48,7 @@ class Shards:
     ) -> rbir.Hits:
         """Like `Index.search`. Each shard gives its own best hits, so merging them loses none."""
         wanted = page(k, offset, rbir.Limits())
-        ids = [] if id is None else [arguments.image_id(one) for one in arguments.several(id)]
-        examples = (
-            [] if image is None else list(image) if isinstance(image, list | tuple) else [image]
-        )
+        examples, ids = arguments.examples(image, id)
         examples += [self._signature(one) for one in ids]
         answers = self._on_each(_search, examples, wanted.stop + len(ids), reusable(options))
         if unknown := set.intersection(*(unknown for unknown, _ in answers)):

@@ -59,8 +59,7 @@ class Searching(IndexBase):
         """
         refuse_unknown(options, SearchOptions)
         wanted = page(k, options.get("offset", 0), self.limits)
-        images = [] if image is None else image if isinstance(image, list | tuple) else [image]
-        ids = [] if id is None else [arguments.image_id(one) for one in arguments.several(id)]
+        images, ids = arguments.examples(image, id)
         query = part = None
         if not (box is None and mask is None and point is None and regions is None):
             if len(images) + len(ids) != 1:
