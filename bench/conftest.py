@@ -4,8 +4,7 @@ import pytest
 
 import rbir_fast as rbir
 from bench import datasets
-from rbir_fast.pixels.decoding import load_picture
-from rbir_fast.segmentation.scene import find_regions
+from rbir_fast.imaging.scene import find_regions, load_picture
 
 SAMPLE = 100  # A round covers this many images, so that no one image's branches are learned.
 
@@ -24,7 +23,7 @@ def paths(all_paths):
 
 @pytest.fixture(scope="session")
 def scenes(paths):
-    return [find_regions(load_picture(path).pixels) for path in paths]
+    return [find_regions(load_picture(path)) for path in paths]
 
 
 @pytest.fixture(scope="session")

@@ -17,13 +17,11 @@ from PIL import Image
 
 from bench import datasets
 from bench.variants import EDITS
-from rbir_fast.descriptors import constants, deep, fast, paper
-from rbir_fast.descriptors.signature import SPECS
+from rbir_fast.encoders import constants, deep, fast, paper
+from rbir_fast.imaging.scene import Scene, find_regions, load_picture
 from rbir_fast.kernels.features import BANDS, FEATURE_SIZE, ZONE_SIZE, ZONES
+from rbir_fast.kernels.layout import AREA, WHOLE
 from rbir_fast.kernels.patterns import HISTOGRAMS, MOMENTS_SIZE, ZONE_COLOURS
-from rbir_fast.kernels.regions import AREA, WHOLE
-from rbir_fast.pixels.decoding import load_picture
-from rbir_fast.segmentation.scene import Scene, find_regions
 
 UNLABELLED = ""
 WHITENING = 0.15  # Each block's axes are divided by this power of their variance.
@@ -195,7 +193,7 @@ def main():
     stanford = sorted((datasets.data_folder() / "stanford" / "images").iterdir())
     # Every third Stanford scene is kept for scoring the concepts.
     photographs |= {path: UNLABELLED for number, path in enumerate(stanford) if number % 3}
-    scenes = [find_regions(load_picture(path).pixels) for path in photographs]
+    scenes = [find_regions(load_picture(path)) for path in photographs]
     for name in names:
         fitted = fitters[name](scenes, list(photographs.values()))
         np.savez_compressed(constants.FOLDER / f"{name}.npz", **fitted)

@@ -141,7 +141,7 @@ def plain(_folder, paths):
 def _class_tokens(paths):
     import torch
 
-    from rbir_fast.descriptors.deep import DEFAULT_MODEL, load_network
+    from rbir_fast.encoders.deep import DEFAULT_MODEL, load_network
 
     torch.set_num_threads(1)
     network, tokens = load_network(DEFAULT_MODEL, "cpu"), []

@@ -8,12 +8,12 @@ import ot
 import pytest
 from scipy.spatial.distance import cdist
 
-from rbir_fast.descriptors.gabor import FilterBank
+from rbir_fast.encoders.gabor import FilterBank
 from rbir_fast.kernels import emd, growing, nearest, patterns, planes, ranking, regions
 from rbir_fast.kernels.j_image import j_image
 from rbir_fast.kernels.merging import merge_regions
 from rbir_fast.kernels.quantise import quantise
-from rbir_fast.retrieval.query import Query
+from rbir_fast.model.signature import block_of
 
 
 @pytest.fixture(scope="module")
@@ -89,7 +89,7 @@ def test_emd(over, index, paths, solver):
 @pytest.mark.benchmark(group="search kernels")
 @pytest.mark.parametrize("name", ["scan", "rank"])
 def test_search_kernel(over, index, all_paths, name):
-    stored = Query.of([index.get(path).signature for path in all_paths]).block
+    stored = block_of([index.get(path).signature for path in all_paths])
     queries = [Query.of([index.get(path).signature]) for path in all_paths[::50]]
     scans = [(query.key, stored[0], np.ones(len(all_paths), bool), 0, 50) for query in queries]
     if name == "scan":

@@ -6,9 +6,8 @@ import pytest
 
 import rbir_fast as rbir
 from bench import baseline
-from rbir_fast.descriptors import fast, paper
-from rbir_fast.pixels.decoding import load_picture
-from rbir_fast.segmentation.scene import find_regions
+from rbir_fast.encoders import fast, paper
+from rbir_fast.imaging.scene import find_regions, load_picture
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -28,7 +28,12 @@ _log = logging.getLogger(__name__)
 
 def folder() -> Path:
     """Return where entries are kept: `RBIR_CACHE_DIR`, or the user's cache."""
-    return Path(os.environ.get("RBIR_CACHE_DIR") or platformdirs.user_cache_dir("rbir_fast"))
+    if chosen := os.environ.get("RBIR_CACHE_DIR"):
+        return Path(chosen)
+    with contextlib.suppress(RuntimeError):
+        if (usual := platformdirs.user_cache_path("rbir_fast")).is_absolute():
+            return usual
+    return Path(os.devnull, "rbir_fast")  # There is no home folder. Nothing can be written here.
 
 
 def read(name: str) -> bytes | None:

@@ -10,21 +10,37 @@ import numba
 from llvmlite import ir
 from numba.core import cgutils
 
-from .arrays import I8
-from .jit import tight
+from .arrays import I8, Array
+from .jit import inlined, tight
 
-BLOCK = 64  # Vector lengths are multiples of this.
-_LANES = 32
+_BLOCK, _LANES = 64, 32
+_CACHE_LINE, _PREFETCHED_LINES = 64, 8  # The processor's own prefetcher takes over from there.
 
 
 @tight
 def squared_distance(first: I8, second: I8) -> int:
     """Both vectors are contiguous, and equally long."""
     if first.size:
-        last = (first.size - 1) | (BLOCK - 1)
-        _ = first[last], second[last]  # Compiled away, unless bounds checking is on.
+        _ = second[first.size - 1]  # Compiled away, unless bounds checking is on.
     total: int = _sum_of_squared_gaps(first, second)
+    if first.size % _BLOCK:
+        total += _rest(first, second)
     return total
+
+
+@tight
+def _rest(first: I8, second: I8) -> int:
+    total = 0
+    for i in range(first.size - first.size % _BLOCK, first.size):
+        total += (first[i] - second[i]) ** 2
+    return total
+
+
+@inlined
+def prefetch(row: Array) -> None:
+    """Ask for a contiguous row that will be read soon."""
+    for line in range(min(-(-row.size * row.itemsize // _CACHE_LINE), _PREFETCHED_LINES)):
+        _prefetch(row, line * _CACHE_LINE)
 
 
 def _emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -41,9 +57,9 @@ def _emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     )
     pairs, number = vector(32, _LANES // 2), first.nitems.type
     sums = cgutils.alloca_once_value(builder, pairs(None))
-    with cgutils.for_range(builder, builder.udiv(first.nitems, number(BLOCK))) as block:
-        for half in range(BLOCK // _LANES):
-            index = builder.add(builder.mul(block.index, number(BLOCK // _LANES)), number(half))
+    with cgutils.for_range(builder, builder.udiv(first.nitems, number(_BLOCK))) as block:
+        for half in range(_BLOCK // _LANES):
+            index = builder.add(builder.mul(block.index, number(_BLOCK // _LANES)), number(half))
             gaps = builder.sext(
                 builder.sub(widened(first, index), widened(second, index)), vector(32)
             )
@@ -65,4 +81,18 @@ def _signature(_context: Any, first: Any, second: Any) -> Any:
     return None
 
 
+def _emit_prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+    start = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    address = builder.gep(builder.bitcast(start, cgutils.voidptr_t), [arguments[1]])
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    to_read, all_levels, as_data = map(cgutils.int32_t, (0, 3, 1))
+    builder.call(function, [address, to_read, all_levels, as_data])
+
+
+def _prefetch_signature(_context: Any, row: Any, offset: Any) -> Any:
+    return numba.void(row, numba.intp), _emit_prefetch
+
+
 _sum_of_squared_gaps = numba.extending.intrinsic(_signature)
+_prefetch = numba.extending.intrinsic(_prefetch_signature)

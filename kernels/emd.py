@@ -10,7 +10,6 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from .arrays import F64, I64
 from .jit import inlined, int64, kernel, step, tight
 
-MAX_REGIONS = 33  # Each has at least 3% of its image.
 Workspace = tuple[I64, I64, F64]
 # Rows of a workspace's integers: the path so far, and the sources that ship to each sink.
 _VIA_SOURCE, _VIA_SINK, _SHIPPERS = range(3)

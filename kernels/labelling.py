@@ -7,11 +7,9 @@ so their scratch space does not grow with the block.
 import numpy as np
 
 from .arrays import F32, I8, I64, U8, U16
-from .emd import MAX_REGIONS
 from .jit import kernel, tight
+from .layout import AREA, CENTRE_Y, GEOMETRY_SIZE, MAX_REGIONS, WHOLE, Block
 from .projection import multiply
-from .ranking import Block
-from .regions import AREA, CENTRE_Y, GEOMETRY_SIZE, WHOLE
 
 UNIT = 128  # Stored steps per unit of a feature.
 EXTRA_FEATURES = GEOMETRY_SIZE + 1

@@ -3,11 +3,12 @@
 import numpy as np
 
 from .arrays import F32, I8, I32, I64, Bool
-from .distance import squared_distance
+from .distance import prefetch, squared_distance
 from .jit import int64, kernel, step, tight
 
 _ONE, _GRADE_SHIFT = 127 << 23, 17
-_FARTHEST, _GRADES = 2**28, 28 << (23 - _GRADE_SHIFT)  # Hidden rows get the last grade.
+_GRADES = 31 << (23 - _GRADE_SHIFT)
+_AHEAD = 8  # Rows that lie apart are asked for this long before they are read.
 
 
 @step
@@ -65,9 +66,9 @@ def scan(key: I8, keys: I8, allowed: Bool, start: int, size: int) -> I64:
 
     Rows are ordered by counting, so those within 1% of one another keep their own order.
     """
-    grades = np.empty(max(len(keys) - start, 0), np.int32)
-    ends = np.zeros(_GRADES + 1, np.int32)
-    _grade(key, keys[start:], allowed[start:], grades, ends)
+    passing = start + positions_in(allowed[start:])
+    grades, ends = np.empty(passing.size, np.int32), np.zeros(_GRADES + 1, np.int32)
+    _grade(key, keys, passing, grades, ends)
     worst = total = 0
     while worst < _GRADES and total < size:
         ends[worst], total = total, total + ends[worst]
@@ -75,16 +76,35 @@ def scan(key: I8, keys: I8, allowed: Bool, start: int, size: int) -> I64:
     rows = np.empty(total, np.int64)
     for row in range(grades.size):
         if grades[row] < worst:
-            rows[ends[grades[row]]] = start + row
+            rows[ends[grades[row]]] = passing[row]
             ends[grades[row]] += 1
     return rows[:size]
 
 
+@step
+def positions_in(mask: Bool) -> I64:
+    """Like `flatnonzero`, and quick over long stretches of nothing."""
+    flags, count = mask.view(np.uint8), 0
+    for i in range(flags.size):
+        count += flags[i]
+    positions, count = np.empty(count + 1, np.int64), 0
+    words = flags[: flags.size & -8].view(np.int64)
+    for word in range(words.size + 1):
+        if word == words.size or words[word]:
+            for i in range(8 * word, min(8 * word + 8, flags.size)):
+                positions[np.uint64(count)] = i
+                count += flags[np.uint64(i)]
+    return positions[:count]
+
+
 @tight
-def _grade(key: I8, keys: I8, allowed: Bool, grades: I32, counts: I32) -> None:
+def _grade(key: I8, keys: I8, rows: I64, grades: I32, counts: I32) -> None:
     """A grade is the exponent and the first bits of the squared distance as a float."""
+    ahead = _AHEAD if 2 * rows.size < len(keys) else 0
     for row in range(grades.size):
-        grades[row] = squared_distance(key, keys[row]) if allowed[row] else _FARTHEST
+        if ahead:
+            prefetch(keys[np.uint64(rows[min(row + ahead, rows.size - 1)])])
+        grades[row] = squared_distance(key, keys[np.uint64(rows[row])])
     for row in range(grades.size):
         grades[row] = (np.float32(grades[row] + 1).view(np.int32) - _ONE) >> _GRADE_SHIFT
     for row in range(grades.size):
@@ -92,21 +112,21 @@ def _grade(key: I8, keys: I8, allowed: Bool, grades: I32, counts: I32) -> None:
 
 
 @kernel
-def nearest_centres(vectors: I8, centres: I8) -> I32:
-    """Return the number of each vector's nearest centre."""
-    nearest = np.empty(len(vectors), np.int32)
-    _nearest_centres(vectors, centres, nearest)
-    return nearest
+def nearest_centres(vectors: I8, centres: I8) -> tuple[I32, I32]:
+    """Return the number of each vector's nearest centre, and its squared distance from it."""
+    nearest, gaps = np.empty(len(vectors), np.int32), np.empty(len(vectors), np.int32)
+    _nearest_centres(vectors, centres, nearest, gaps)
+    return nearest, gaps
 
 
 @tight
-def _nearest_centres(vectors: I8, centres: I8, nearest: I32) -> None:
+def _nearest_centres(vectors: I8, centres: I8, nearest: I32, gaps: I32) -> None:
     for row in range(len(vectors)):
         best, least = 0, np.iinfo(np.int32).max
         for centre in range(len(centres)):
             distance = squared_distance(vectors[row], centres[centre])
             best, least = (centre, distance) if distance < least else (best, least)
-        nearest[row] = best
+        nearest[row], gaps[row] = best, least
 
 
 @kernel

@@ -5,10 +5,10 @@ import numpy as np
 from .arrays import F32, F64, I16, I64, U8, Bool
 from .emd import Workspace, lower_bound, new_workspace, solve
 from .jit import int64, kernel, tight
+from .layout import MAX_COLOURS, SLOT
 from .nearest import drain, new_heap, offer
-from .quantise import MAX_COLOURS, MERGE_BELOW, to_luv
+from .quantise import MERGE_BELOW, to_luv
 
-SLOT = 5  # Bytes per colour: share, red, green, blue and variance bits.
 LUV_STEPS = 64  # Per unit of LUV, in the points that `locate` gives.
 COHERENT_FROM = 0.7
 _ROUNDING = 1e-3

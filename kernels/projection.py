@@ -4,7 +4,9 @@ import numpy as np
 
 from .arrays import F32, I8, U16
 from .jit import kernel, tight
-from .regions import AREA
+from .layout import AREA
+
+SPREAD_BLOCK = 64
 
 
 @kernel
@@ -20,15 +22,42 @@ def project(features: F32, weights: F32, offset: F32, length: float) -> F32:
 
 
 @kernel
-def reduce_keys(keys: I8, axes: F32) -> F32:
-    """Return keys @ axes.T, for a multiple of 4 axes."""
-    points = np.empty((len(keys), len(axes)), np.float32)
-    floats, origin = np.empty((1, keys.shape[1]), np.float32), np.zeros(len(axes), np.float32)
-    for row in range(len(keys)):
-        for i in range(keys.shape[1]):
-            floats[0, i] = keys[row, i]
-        multiply(floats, axes, origin, points[row : row + 1])
-    return points
+def spread(vectors: F32, length: float) -> F32:
+    """Turn rows so that no value stands out, and scale them to `length`. Angles are kept.
+
+    Models put much of a vector in a few values, which 8 bits would clip. The turn is two rounds
+    of fixed changes of sign, Walsh-Hadamard transforms of 64 values, and dealing the values out
+    over the blocks. Rows are padded to whole blocks.
+    """
+    blocks = -(-vectors.shape[1] // SPREAD_BLOCK)
+    turned = np.zeros((len(vectors), blocks * SPREAD_BLOCK), np.float32)
+    scratch = np.empty(turned.shape[1], np.float32)
+    for row in range(len(vectors)):
+        given, values, squares = vectors[row], turned[row], 1e-300
+        for i in range(given.size):
+            squares += np.float64(given[i]) * np.float64(given[i])
+        for i in range(given.size):
+            values[i] = given[i] * (length / SPREAD_BLOCK / np.sqrt(squares))
+        for turn in range(2):
+            for i in range(values.size):
+                mixed = np.uint32(np.uint32(i * i + turn + i) * np.uint32(2654435761))
+                values[i] = -values[i] if mixed >> 31 else values[i]
+            for _ in range(3):
+                _butterflies(values, scratch)
+                _butterflies(scratch, values)
+    return turned
+
+
+@tight
+def _butterflies(source: F32, target: F32) -> None:
+    """One stage of a Walsh-Hadamard transform, in the form that is the same at every stage."""
+    half = source.size // 2
+    sums, differences = target[:half], target[half:]
+    for i in range(half):
+        sums[i], differences[i] = (
+            source[2 * i] + source[2 * i + 1],
+            source[2 * i] - source[2 * i + 1],
+        )
 
 
 @tight

@@ -10,8 +10,8 @@ import numpy as np
 
 from .arrays import F32, I32, U8, U16
 from .jit import kernel, step, tight
+from .layout import MAX_COLOURS
 
-MAX_COLOURS = 8
 MERGE_BELOW = 255.0  # Squared LUV distance.
 _TRIAL_COLOURS = 16
 _LLOYD_ROUNDS = 3

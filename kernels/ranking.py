@@ -1,20 +1,17 @@
 """Exact ranking of images: the distance between contexts plus the EMD between regions.
 
-A block of images is a tuple of keys (n, context + region size), the starts of each image's regions
-(n + 1), region vectors (m, region size) and region geometry (m, 7). Distances are in steps of the
-8-bit vectors.
+Distances are in steps of the 8-bit vectors.
 """
 
 import numpy as np
 
-from .arrays import F32, F64, I8, I64, U16
-from .distance import squared_distance
-from .emd import MAX_REGIONS, Workspace, lower_bound, new_workspace, solve
+from .arrays import F32, F64, I64
+from .distance import prefetch, squared_distance
+from .emd import Workspace, lower_bound, new_workspace, solve
 from .jit import inlined, int64, kernel, step, tight
+from .layout import AREA, MAX_REGIONS, Block
 from .nearest import drain, new_heap, offer
-from .regions import AREA
 
-Block = tuple[I8, I64, I8, U16]
 Problem = tuple[F64, I64, F64]
 _CHUNK, _NEVER = 1024, 2**63 - 1
 _ROUNDING = 1e-3  # Bounds and distances are added up in different orders.
@@ -37,6 +34,22 @@ def rank(
         bounds = np.empty(chunk.size, np.float32)
         _bound(examples, images, partial, chunk, distances[0], problem, bounds)
         _solve(examples, images, partial, chunk, bounds, (distances, positions), problem, workspace)
+    return drain(distances, positions)
+
+
+@kernel
+def rank_by_cosine(
+    query: F32, vectors: F32, candidates: I64, k: int, limit: float
+) -> tuple[F32, I64]:
+    """Return 1 - query . vector, and the position, for the k candidates where that is least."""
+    distances, positions = new_heap(k, limit)
+    for position in candidates[:_CHUNK]:
+        prefetch(vectors[position])
+    for position in candidates:
+        vector, total = vectors[position], np.float32(0)
+        for i in range(query.size):
+            total += query[i] * vector[i]
+        offer(distances, positions, max(1.0 - total, 0.0), position)
     return drain(distances, positions)
 
 

@@ -4,21 +4,29 @@ import numpy as np
 
 from .arrays import F32, I32, U8, U16
 from .jit import int64, kernel
+from .layout import (
+    AREA,
+    BOTTOM,
+    CENTRE_X,
+    CENTRE_Y,
+    GEOMETRY_SIZE,
+    LEFT,
+    MAX_REGIONS,
+    PALETTE_SIZE,
+    RIGHT,
+    TOP,
+    WHOLE,
+)
 from .planes import HSV_BINS, padded
-from .quantise import MAX_COLOURS
 
 MIN_AREA = 0.03
-WHOLE = 65535  # Geometry is stored in fractions of this.
-AREA, LEFT, TOP, RIGHT, BOTTOM, CENTRE_X, CENTRE_Y = range(7)
-GEOMETRY_SIZE = 7
-PALETTE_SIZE = 5 * MAX_COLOURS + 1
 OUTSIDE = 255  # The label of pixels that a mask hides.
 _HIGH_VARIANCE = 50
 
 
 @kernel
-def keep_regions(labels: U8) -> tuple[U8, I32, U16, U8]:
-    """Keep the regions with 3% or more of the pixels that are not OUTSIDE, or else the largest.
+def keep_regions(labels: U8, min_area: float) -> tuple[U8, I32, U16, U8]:
+    """Keep the regions with that share of the pixels that are not OUTSIDE, or else the largest.
 
     Returns the labels with those n regions numbered from 0, smaller ones n and hidden pixels
     n + 1; their boxes in pixels, (n, 4); their geometry, (n, 7); and the run-length code of the
@@ -48,10 +56,10 @@ def keep_regions(labels: U8) -> tuple[U8, I32, U16, U8]:
     visible, largest = labels.size - stats[OUTSIDE, AREA], 0
     for label in range(OUTSIDE):
         largest = max(largest, stats[label, AREA])
-    least = min(MIN_AREA * visible, largest)
+    least = max(min(min_area * visible, largest), 1)
     numbers, count = np.full(OUTSIDE + 1, OUTSIDE, np.uint8), 0
     for label in range(OUTSIDE):
-        if stats[label, AREA] >= least and count < 1 / MIN_AREA - 1:
+        if stats[label, AREA] >= least and count < MAX_REGIONS:
             numbers[label], count = count, count + 1
     boxes, geometry = np.empty((count, 4), np.int32), np.empty((count, GEOMETRY_SIZE), np.uint16)
     for label in range(OUTSIDE):

@@ -1,11 +1,11 @@
-"""Scores of images for a keyword."""
+"""Scores and masks over all the images."""
 
 import numpy as np
 
 from .arrays import F32, I64, U8, U16, Bool
 from .jit import kernel
+from .layout import AREA, CENTRE_Y, WHOLE
 from .nearest import drain, new_heap, offer
-from .regions import AREA, CENTRE_Y, WHOLE
 
 ANYWHERE = -1
 
@@ -30,6 +30,21 @@ def concept_scores(concepts: U8, starts: I64, geometry: U16, label: int, third: 
         area, best = area + confidence * geometry[region, AREA] / WHOLE, max(best, confidence)
         scores[image] = best * np.sqrt(np.sqrt(area))
     return scores
+
+
+@kernel
+def mark(mask: Bool, positions: I64, value: bool) -> None:
+    """Set mask[positions] = value, in a third of NumPy's time."""
+    for position in positions:
+        mask[np.uint64(position)] = value
+
+
+@kernel
+def raise_scores(scores: F32, positions: I64, values: F32, factor: float, passed: Bool) -> None:
+    """Raise the scores at some positions to factor * values, except where they are `passed` over."""
+    for number, position in enumerate(positions):
+        if not passed[position]:
+            scores[position] = max(scores[position], factor * values[number])
 
 
 @kernel

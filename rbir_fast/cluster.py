@@ -4,21 +4,18 @@ Workers must see the same paths as the caller, for image files and for shards.
 """
 
 import functools
-from collections.abc import Sequence
+import json
+import os
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import rbir_fast as rbir
-from rbir_fast import arguments
-from rbir_fast.indexing.sources import Images
-from rbir_fast.pixels.decoding import PathLike
-from rbir_fast.retrieval.keywords import terms_of
-from rbir_fast.retrieval.request import page, reusable
 
 if TYPE_CHECKING:
     from distributed import Client
 
 
-def add(index: rbir.Index, images: Images, client: "Client", **options: Any) -> rbir.AddReport:
+def add(index: rbir.Index, images: Any, client: "Client", **options: Any) -> rbir.AddReport:
     """Like `index.add`, with the cluster's workers reading and describing the images.
 
     They send back signatures, and this process writes them. Dask repeats the work of a worker
@@ -31,70 +28,91 @@ def add(index: rbir.Index, images: Images, client: "Client", **options: Any) -> 
 
 
 class Shards:
-    """Indexes of one descriptor, searched as if they were one. An id belongs in one shard only."""
+    """Indexes of one descriptor, searched as if they were one. An id belongs in one shard only.
 
-    def __init__(self, paths: Sequence[PathLike], client: "Client") -> None:
-        self._paths = [arguments.absolute(path) for path in arguments.several(paths)]
+    `settings` are those of `Index`, such as `descriptor` for an encoder of your own.
+    """
+
+    def __init__(
+        self, paths: Sequence[str | os.PathLike[str]], client: "Client", **settings: Any
+    ) -> None:
+        several = [paths] if isinstance(paths, str | os.PathLike) else paths
+        self._paths = [os.path.abspath(path) for path in several]  # noqa: PTH100
         self._client: Any = client
-        descriptors = set(self._on_each(_descriptor))
+        self._opener = _Opener(settings)
+        descriptors = set(self._on_each(lambda index: index.descriptor))
         if len(descriptors) != 1:
             raise rbir.ArgumentError(f"shards need one descriptor, not {sorted(descriptors)}")
 
     def __len__(self) -> int:
         return sum(self._on_each(len))
 
-    def search(
-        self, image: Any = None, k: int = 10, *, id: Any = None, offset: int = 0, **options: Any
-    ) -> rbir.Hits:
+    def search(self, image: Any = None, k: int = 10, **options: Any) -> rbir.Hits:
         """Like `Index.search`. Each shard gives its own best hits, so merging them loses none."""
-        wanted = page(k, offset, rbir.Limits())
-        examples, ids = arguments.examples(image, id)
-        examples += [self._signature(one) for one in ids]
-        answers = self._on_each(_search, examples, wanted.stop + len(ids), reusable(options))
-        if unknown := set.intersection(*(unknown for unknown, _ in answers)):
-            raise rbir.NotFoundError(f"no shard knows the keyword {min(unknown)!r}")
-        hits = [hit for _, found in answers for hit in found if hit.id not in ids]
-        hits.sort(key=lambda hit: hit.distance if examples else -hit.score)
-        return rbir.Hits(hits[wanted])
+        request = rbir.Request(image=image, k=k, **options)
+        named = [one for one in (*request.id, *request.unlike) if isinstance(one, str)]
+        stored = self._signatures(named) if named else {}
+        # Only one shard knows an id, and any may lack a word that another has.
+        for_shard = request.replace(
+            image=[*request.image, *(stored[id] for id in request.id)],
+            id=None,
+            unlike=[stored[one] if isinstance(one, str) else one for one in request.unlike],
+            exclude_ids=[*request.exclude_ids, *named],
+            k=request.offset + request.k,
+            offset=None,
+            lenient=True,
+        )
+        answers = self._on_each(
+            lambda index: (list(index.run(for_shard)), _unknown(index, request))
+        )
+        if not request.lenient and (unknown := set.intersection(*(lacks for _, lacks in answers))):
+            raise rbir.NotFoundError(f"no shard knows the {min(unknown)}")
+        hits = [hit for found, _ in answers for hit in found]
+        hits.sort(key=lambda hit: -(hit.score or 0) if hit.distance is None else hit.distance)
+        if field := request.group_by:
+            firsts = {_group(hit, field): hit for hit in reversed(hits)}
+            hits = [hit for hit in hits if firsts[_group(hit, field)] is hit]
+        return rbir.Hits(hits[request.offset :][: request.k])
 
-    def _signature(self, id: str) -> rbir.Signature:
-        signatures: list[rbir.Signature] = list(filter(None, self._on_each(_stored, id)))
-        if not signatures:
-            raise rbir.NotFoundError(f"no shard has the id {id!r}")
-        return signatures[0]
+    def _signatures(self, ids: list[str]) -> dict[str, rbir.Signature]:
+        shards = self._on_each(lambda index: {i: index.get(i).signature for i in ids if i in index})
+        found = {id: signature for shard in shards for id, signature in shard.items()}
+        if missing := [id for id in ids if id not in found]:
+            raise rbir.NotFoundError(f"no shard has the id {missing[0]!r}")
+        return found
 
-    def _on_each(self, work: Any, *values: Any) -> list[Any]:
-        # A partial hides the values from Dask, which would search them for tasks to run.
-        task = functools.partial(_on_shard, work, values)
+    def _on_each(self, work: Callable[[rbir.Index], Any]) -> list[Any]:
+        task = functools.partial(self._opener.apply, work)
         return list(self._client.gather(self._client.map(task, self._paths, pure=False)))
 
 
-@functools.cache
-def _open(path: str) -> rbir.Index:
+class _Opener:
     """A worker keeps its shards open. It still sees their later commits."""
-    return rbir.Index(path)
+
+    _open: dict[tuple[str, bytes], rbir.Index] = {}  # noqa: RUF012
+
+    def __init__(self, settings: dict[str, Any]) -> None:
+        self._settings, self._token = settings, os.urandom(8) if settings else b""
+
+    def apply(self, work: Callable[[rbir.Index], Any], path: str) -> Any:
+        if (path, self._token) not in self._open:
+            self._open[path, self._token] = rbir.Index(path, **self._settings)
+        return work(self._open[path, self._token])
 
 
-def _on_shard(work: Any, values: tuple[Any, ...], path: str) -> Any:
-    return work(_open(path), *values)
+def _unknown(index: rbir.Index, request: rbir.Request) -> set[str]:
+    words, fields = {word for word, _ in request.keywords}, {request.group_by or ""} - {""}
+    fields |= request.where.fields if request.where else set()
+    lacking = {
+        f"keyword {word!r}" for word in words.difference(index.vocabulary() if words else ())
+    }
+    return lacking | {
+        f"field {name!r}" for name in fields.difference(index.fields() if fields else ())
+    }
 
 
-def _descriptor(index: rbir.Index) -> str:
-    return index.descriptor
-
-
-def _stored(index: rbir.Index, id: str) -> rbir.Signature | None:
-    return index.get(id).signature if id in index else None
-
-
-def _search(
-    index: rbir.Index, examples: list[Any], k: int, options: dict[str, Any]
-) -> tuple[set[str], list[rbir.Hit]]:
-    """Return the words that this shard does not know, which another may, and its hits."""
-    required, excluded = (terms_of(options.get(name) or ()) for name in ("keywords", "exclude"))
-    words = {word for word, _ in (*required, *excluded)}
-    unknown = words - set(index.vocabulary() if words else ())
-    if any(word in unknown for word, _ in required):
-        return unknown, []
-    options = options | {"exclude": [term for term in excluded if term[0] not in unknown]}
-    return unknown, list(index.search(examples, k, **options))
+def _group(hit: rbir.Hit, field: str) -> str:
+    value: Any = hit.metadata
+    for name in [field] if field in value else field.split("."):
+        value = value.get(name) if isinstance(value, dict) else None
+    return f"id {hit.id}" if value is None else json.dumps(value)

@@ -11,7 +11,7 @@ import rbir_fast as rbir
 from bench import datasets
 from bench.annotation.quality import corel_index
 from bench.timing import baseline_describe, latencies, print_table, seconds
-from rbir_fast.pixels.decoding import load_picture
+from rbir_fast.imaging.scene import load_picture
 
 ROUNDS = 5
 

@@ -13,8 +13,8 @@ from PIL import Image
 
 import rbir_fast as rbir
 from bench import datasets
-from rbir_fast.descriptors.constants import load_constants
-from rbir_fast.retrieval.query import Part
+from rbir_fast.encoders.constants import load_constants
+from rbir_fast.model.part import Part
 
 WORDS = ("grass", "forest", "sky", "sea", "sand", "firework", "sunset", "flower", "tiger", "fur")
 # The Corel keywords that show a concept to be present. It has none for fireworks or apes.

@@ -6,12 +6,12 @@ python -m bench.concepts.evaluate fast paper deep
 import argparse
 import dataclasses
 
+import rbir_fast as rbir
 from bench.concepts import data, scores
 from bench.concepts.data import KEYWORDS, WORDS
+from bench.internals import concepts_file, shipped_labeller
 from bench.timing import print_table
-from rbir_fast.concepts.models import load_labeller
-from rbir_fast.concepts.tree import TreeLabeller, shipped_tree
-from rbir_fast.descriptors.signature import SPECS
+from rbir_fast.words.concepts.tree import TreeLabeller, shipped_tree
 
 
 def keyword_search(index, photographs, k=20):
@@ -43,13 +43,13 @@ def without_context(split, cache):
 
     fast, deep = (data.load_signatures(name, split.paths, cache) for name in ("fast", "deep"))
     recipe = dataclasses.replace(network.RECIPES["fast"], context=False)
-    teacher = network.opinions(load_labeller(SPECS["deep"], None), deep)
+    teacher = network.opinions(shipped_labeller("deep"), deep)
     return network.train(split, fast, network.views_of(fast, recipe.views), recipe, teacher)
 
 
 def main():
     parser = argparse.ArgumentParser(description="Score the shipped concept models.")
-    parser.add_argument("descriptors", nargs="+", choices=SPECS)
+    parser.add_argument("descriptors", nargs="+", choices=rbir.DESCRIPTORS)
     parser.add_argument("--without-context", action="store_true", help='needs "deep"')
     data.add_cache_option(parser)
     arguments = parser.parse_args()
@@ -60,12 +60,14 @@ def main():
             signatures = data.signatures_of(index, test.paths)
             found = keyword_search(index, test.photographs)
         precision.append([name, *found.values(), scores.mean(found)])
-        models = {name: load_labeller(SPECS[name], None)}
+        models = {name: shipped_labeller(name)}
         alarms.append([name, *false_alarms(models[name], test.photographs, signatures).values()])
         if name == "fast" and arguments.without_context:
             models["fast, without context"] = without_context(train, arguments.cache)
         if name != "paper":
-            models[f"{name}, with the tree"] = TreeLabeller(shipped_tree(name), name)
+            models[f"{name}, with the tree"] = TreeLabeller(
+                shipped_tree(file := concepts_file(name)), file
+            )
         for title, model in models.items():
             right = scores.accuracies(model, test.samples, signatures)
             rejected = scores.none_rate(model, test.scenes, signatures)

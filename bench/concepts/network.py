@@ -15,10 +15,10 @@ from torch.nn import functional
 import rbir_fast as rbir
 from bench.concepts import data
 from bench.concepts.data import KEYWORDS, WORDS
-from rbir_fast.concepts.network import Network
 from rbir_fast.kernels.labelling import UNIT, region_features
-from rbir_fast.kernels.regions import AREA, WHOLE
-from rbir_fast.retrieval.query import Query
+from rbir_fast.kernels.layout import AREA, WHOLE
+from rbir_fast.model.signature import block_of
+from rbir_fast.words.concepts.network import Network
 
 CLASSES = len(WORDS) + 1
 # The chance that Corel gives the keyword to an image which the concept fills.
@@ -109,7 +109,7 @@ class Views:
 
     def __init__(self, views):
         self.views = views
-        keys, self.starts, vectors, geometry = Query.of([view.signature for view in views]).block
+        keys, self.starts, vectors, geometry = block_of([view.signature for view in views])
         self.counts = np.diff(self.starts)
         self.owners = np.repeat(np.arange(len(views)), self.counts)
         self.keys = torch.tensor(keys / UNIT, dtype=torch.float32)

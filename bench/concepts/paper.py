@@ -18,13 +18,11 @@ import rbir_fast as rbir
 from bench import datasets
 from bench.concepts import data, rivals, scores
 from bench.concepts.data import KEYWORDS, WORDS
+from bench.internals import shipped_labeller
 from bench.timing import print_table
-from rbir_fast.concepts.models import load_labeller
-from rbir_fast.descriptors import paper
-from rbir_fast.descriptors.signature import SPECS
+from rbir_fast.encoders import paper
+from rbir_fast.imaging.scene import find_regions, load_picture
 from rbir_fast.kernels.projection import pack_vectors
-from rbir_fast.pixels.decoding import load_picture
-from rbir_fast.segmentation.scene import find_regions
 
 KS = np.arange(10, 101, 10)
 FEATURE_QUERIES, QUERIES_PER_CONCEPT = 1000, 40
@@ -72,7 +70,7 @@ def rival_signatures(index, photographs):
         "dominant colour, inner rectangle": (paper.TEXTURE, rivals.inner_textures),
         "dominant colour, Tamura": (paper.TEXTURE, rivals.tamura_textures),
     }
-    scenes = (find_regions(load_picture(photograph.path).pixels) for photograph in photographs)
+    scenes = (find_regions(load_picture(photograph.path)) for photograph in photographs)
     measured = [[measure(scene) for _, measure in measures.values()] for scene in scenes]
     for (name, (part, _)), rows in zip(measures.items(), zip(*measured, strict=True), strict=True):
         rival = np.vstack(rows)
@@ -169,7 +167,7 @@ def report_tree(indexes, test, folder):
     rows = [["published", *PUBLISHED_ACCURACY, np.mean(PUBLISHED_ACCURACY)]]
     for name, index in indexes.items():
         signatures = data.signatures_of(index, {sample.path for sample in test.samples})
-        right = scores.accuracies(load_labeller(SPECS[name], None), test.samples, signatures)
+        right = scores.accuracies(shipped_labeller(name), test.samples, signatures)
         rows.append([name, *right.values(), scores.mean(right)])
     print_table("Accuracy per concept", ["Descriptor", *WORDS, "Mean"], rows)
 

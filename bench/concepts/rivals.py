@@ -5,8 +5,8 @@ inner rectangle, and Tamura texture. Each function takes a `Scene` and gives a r
 import cv2
 import numpy as np
 
-from rbir_fast.descriptors import paper
-from rbir_fast.descriptors.gabor import BANDS, borrow_bank
+from rbir_fast.encoders import paper
+from rbir_fast.encoders.gabor import BANDS, borrow_bank
 from rbir_fast.kernels.gabor import largest_moments
 from rbir_fast.kernels.planes import hsv_planes
 

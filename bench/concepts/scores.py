@@ -5,12 +5,12 @@ import numpy as np
 from bench.concepts import data
 from bench.concepts.data import KEYWORDS, WORDS
 from rbir_fast.kernels.scoring import ANYWHERE, concept_scores
-from rbir_fast.retrieval.query import Query
+from rbir_fast.model.signature import block_of
 
 
 def concepts_of(labeller, signature):
     words = (None, *labeller.words)
-    return [words[label] for label in labeller.label(Query.of([signature]).block)[:, 0]]
+    return [words[label] for label in labeller.label(block_of([signature]))[:, 0]]
 
 
 def accuracies(labeller, samples, signatures):
@@ -35,7 +35,7 @@ def none_rate(labeller, scenes, signatures):
 
 def keyword_precisions(labeller, photographs, signatures, k):
     """Rank as a keyword search does, but with no index. Places left empty count as wrong."""
-    block = Query.of([signatures[photograph.path] for photograph in photographs]).block
+    block = block_of([signatures[photograph.path] for photograph in photographs])
     concepts, found = labeller.label(block), {}
     for word, keywords in KEYWORDS.items():
         scores = concept_scores(

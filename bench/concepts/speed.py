@@ -12,10 +12,9 @@ import rbir_fast as rbir
 from bench import datasets
 from bench.concepts import data
 from bench.concepts.data import WORDS
+from bench.internals import shipped_labeller
 from bench.timing import latencies, print_table, seconds
-from rbir_fast.concepts.models import load_labeller
-from rbir_fast.descriptors.signature import SPECS
-from rbir_fast.retrieval.query import Query
+from rbir_fast.model.signature import block_of
 
 
 def indexing_seconds(descriptor, paths):
@@ -37,8 +36,8 @@ def first_queries(path, id):
 
 
 def measure(index, paths):
-    labeller = load_labeller(SPECS[index.descriptor], None)
-    block = Query.of(list(data.signatures_of(index, paths).values())).block
+    labeller = shipped_labeller(index.descriptor)
+    block = block_of(list(data.signatures_of(index, paths).values()))
     labelling = latencies(labeller.label, [block] * 5).min() / len(paths)
     sample = paths[:: 100 if index.descriptor == "deep" else 5]
     indexing = min(indexing_seconds(index.descriptor, sample) for _ in range(2))
@@ -53,7 +52,7 @@ def measure(index, paths):
 
 def main():
     parser = argparse.ArgumentParser(description="Time labelling and keyword search.")
-    parser.add_argument("descriptors", nargs="+", choices=SPECS)
+    parser.add_argument("descriptors", nargs="+", choices=rbir.DESCRIPTORS)
     data.add_cache_option(parser)
     arguments = parser.parse_args()
     paths, rows = [photograph.path for photograph in datasets.corel()], []

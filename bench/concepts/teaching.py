@@ -15,7 +15,6 @@ import rbir_fast as rbir
 from bench.concepts import data
 from bench.concepts.data import KEYWORDS
 from bench.timing import print_table
-from rbir_fast.descriptors.signature import SPECS
 
 NAME = "new"
 
@@ -37,7 +36,7 @@ def trial(index, examples, samples, photographs):
 
 def main():
     parser = argparse.ArgumentParser(description="Score teaching from a few examples.")
-    parser.add_argument("descriptors", nargs="+", choices=SPECS)
+    parser.add_argument("descriptors", nargs="+", choices=rbir.DESCRIPTORS)
     data.add_cache_option(parser)
     arguments = parser.parse_args()
     (train, test), rows = data.splits(), []

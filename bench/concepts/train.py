@@ -14,13 +14,12 @@ import numpy as np
 from bench.concepts import data, network, scores
 from bench.concepts.data import constants_digest
 from bench.concepts.network import RECIPES
-from rbir_fast.concepts import shipped
-from rbir_fast.concepts.taught import Regions
-from rbir_fast.concepts.tree import learn_tree
-from rbir_fast.descriptors.paper import from_vectors
-from rbir_fast.descriptors.signature import SPECS
+from rbir_fast.encoders.paper import from_vectors
 from rbir_fast.kernels.labelling import region_features
-from rbir_fast.retrieval.query import Query
+from rbir_fast.model.signature import block_of
+from rbir_fast.words.concepts import shipped
+from rbir_fast.words.concepts.taught import Regions
+from rbir_fast.words.concepts.tree import learn_tree
 
 _TYPICAL_AXES = 48
 
@@ -37,7 +36,7 @@ def describe_population(signatures, paper_signatures):
 
     Every descriptor has the same regions, so the map is a plain regression.
     """
-    regions = Regions.of(Query.of(list(signatures.values())).block)
+    regions = Regions.of(block_of(list(signatures.values())))
     features = region_features(regions.vectors, regions.geometry).astype(float)
     targets = from_vectors(np.concatenate([paper_signatures[path].vectors for path in signatures]))
     size = regions.vectors.shape[1]

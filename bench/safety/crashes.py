@@ -19,7 +19,7 @@ from pathlib import Path
 
 import rbir_fast as rbir
 from bench.safety import pictures
-from rbir_fast.indexing import pipeline
+from rbir_fast.ingest import pipeline
 from rbir_fast.store import snapshot
 
 _IDS, _STEPS, _REFUSED = 300, 12, 3

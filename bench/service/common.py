@@ -18,6 +18,7 @@ def serving(database, *options, token=None):
     environment = {name: value for name, value in os.environ.items() if name != "RBIR_TOKEN"}
     environment |= {"RBIR_TOKEN": token} if token else {}
     command = [sys.executable, "-m", "rbir_fast", "serve", database, "--port=0", *options]
+    command += [] if token else ["--no-token"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as server:
         try:
             url = re.search(r"http://\S+", server.stdout.readline())

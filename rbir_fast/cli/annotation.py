@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
@@ -27,16 +26,18 @@ def register(commands: Commands) -> None:
     parser.add_argument("words", metavar="WORD", nargs="*", help="the words for that id")
     parser.add_argument("--person", default="", help="who gives the words")
     parser.add_argument("--replace", action="store_true", help="drop that person's earlier words")
-    for name, meaning in _FILE_OPTIONS.items():
-        parser.add_argument(f"--{name.replace('_', '-')}", help=meaning)
+    common.add_texts(parser, _FILE_OPTIONS)
 
     parser = common.add_command(commands, "untag", untag)
     parser.add_argument("id", metavar="ID")
     parser.add_argument("words", metavar="WORD", nargs="*", help="default: all of its tags")
+    parser.add_argument("--reject", action="store_true", help="and never predict them for it")
 
     parser = common.add_command(commands, "export-tags", export_tags)
-    parser.add_argument("file", metavar="FILE", help="ends in .csv, .tsv or .jsonl")
+    parser.add_argument("file", metavar="FILE", nargs="?", help="ends in .csv, .tsv or .jsonl")
     parser.add_argument("--predicted", action="store_true", help="include predicted words")
+    parser.add_argument("--sidecars", action="store_true", help="write .xmp files instead")
+    parser.add_argument("--short-names", action="store_true", help="call them a.xmp, not a.jpg.xmp")
 
     parser = common.add_command(commands, "train", train)
     parser.add_argument("--method", choices=_METHODS, default=_METHODS[0])
@@ -45,7 +46,7 @@ def register(commands: Commands) -> None:
     parser = common.add_command(commands, "annotate", annotate)
     parser.add_argument("image", metavar="IMAGE", nargs="?")
     parser.add_argument("--id", help="a stored image")
-    parser.add_argument("-n", type=int, default=5, help="how many words; 5")
+    parser.add_argument("-n", type=int, help="how many words; 5")
     parser.add_argument("--method", choices=_METHODS, help="default: the one trained last")
     parser.add_argument("--plot", metavar="FILE", help="also save similar images and their words")
     whole = parser.add_argument_group("the whole index")
@@ -68,11 +69,9 @@ def tag(arguments: Namespace) -> int:
         id = common.stored_id(index, arguments.source)
         if id in index and not arguments.words:
             raise rbir.ArgumentError(f"{arguments.source} is an image: give its words after it")
-        report = index.tag(
-            {id: arguments.words} if arguments.words else arguments.source, **options
-        )
-    for place, reason in {} if arguments.json else report.failed.items():
-        print(common.printable(f"failed: {place}: {reason}"), file=sys.stderr)
+        words = "\n".join(arguments.words)
+        report = index.tag({id: words} if arguments.words else arguments.source, **options)
+    common.warn_of(arguments, "failed", report.failed)
     summary = f"{report.added} tags added to {report.images} images, {len(report.failed)} failed"
     summary += f", {report.predicted} predicted words passed over" if report.predicted else ""
     common.report(arguments, vars(report), [summary])
@@ -82,15 +81,27 @@ def tag(arguments: Namespace) -> int:
 def untag(arguments: Namespace) -> None:
     """Take given words off an image."""
     with common.open_index(arguments) as index:
-        count = index.untag(common.stored_id(index, arguments.id), arguments.words or None)
+        id = common.stored_id(index, arguments.id)
+        count = sum(index.untag(id, words) for words in arguments.words or [None])
+        if arguments.reject:
+            index.reject(id, arguments.words)
     common.report(arguments, {"removed": count}, [f"{count} tags removed"])
 
 
-def export_tags(arguments: Namespace) -> None:
-    """Write the tags to a CSV, TSV or JSON Lines file."""
+def export_tags(arguments: Namespace) -> int:
+    """Write the tags to a CSV, TSV or JSON Lines file, or to XMP sidecars."""
+    if bool(arguments.file) == arguments.sidecars or (arguments.sidecars and arguments.predicted):
+        raise rbir.ArgumentError("give either a file, or --sidecars, which hold no predictions")
     with common.open_index(arguments) as index:
-        count = index.export_tags(arguments.file, predicted=arguments.predicted)
-    common.report(arguments, {"exported": count}, [f"{count} tags exported"])
+        if arguments.file:
+            count = index.export_tags(arguments.file, predicted=arguments.predicted)
+            common.report(arguments, {"exported": count}, [f"{count} tags exported"])
+            return 0
+        report = index.export_sidecars(short_names=arguments.short_names)
+    common.warn_of(arguments, "failed", report.failed)
+    summary = f"{report.written} sidecars written, {len(report.failed)} failed"
+    common.report(arguments, vars(report), [summary])
+    return 1 if report.failed else 0
 
 
 def train(arguments: Namespace) -> None:
@@ -111,7 +122,10 @@ def annotate(arguments: Namespace) -> None:
     with common.open_index(arguments) as index:
         if arguments.all:
             names = ("n", "min_score", "tagged", "method", "workers", "folder")
-            count = index.annotate_all(**{name: getattr(arguments, name) for name in names})
+            given = {name: getattr(arguments, name) for name in names}
+            count = index.annotate_all(
+                **{n: value for n, value in given.items() if value is not None}
+            )
             common.report(arguments, {"annotated": count}, [f"{count} images annotated"])
             return
         id = arguments.id and common.stored_id(index, arguments.id)
@@ -126,7 +140,6 @@ def palette(arguments: Namespace) -> None:
     """Print an image's dominant colours."""
     limits = common.settings(arguments)["limits"]
     found = rbir.palette(arguments.image, box=arguments.box, limits=limits)
-    if arguments.plot:
-        found.plot(arguments.plot)
+    common.plot(arguments, found)
     lines = (f"{colour.share:.1%}\t{colour.hex}" for colour in found.colours)
     common.report(arguments, found.as_dict(), lines)

@@ -6,28 +6,49 @@ from argparse import Namespace
 from typing import TYPE_CHECKING
 
 import rbir_fast as rbir
-from rbir_fast.cli import common
+from rbir_fast.cli import common, requests
 
 if TYPE_CHECKING:
     from rbir_fast.cli.common import Commands
 
+_MANIFEST_OPTIONS = {
+    "encoding": "default: UTF-8",
+    "id_column": 'the header of the ids, if it is not "id"',
+    "image_column": "the header of the paths, if it is unusual",
+}
+
 
 def register(commands: Commands) -> None:
     parser = common.add_command(commands, "index", index_images)
-    parser.add_argument("paths", metavar="PATH", nargs="+", help="images, and folders of them")
-    parser.add_argument("--descriptor", choices=common.DESCRIPTORS, help="of a new index; fast")
-    parser.add_argument(
-        "--metadata", type=common.json_object, metavar="JSON", help="for all these images"
-    )
+    parser.add_argument("paths", metavar="PATH", nargs="*", help="images, and folders of them")
+    common.add_descriptor(parser, "of a new index")
+    meaning = "to merge into that of all these images"
+    parser.add_argument("--metadata", type=common.json_object, metavar="JSON", help=meaning)
+    parser.add_argument("--positions", action="store_true", help="also read where they were taken")
     common.add_workers(parser)
+    mirror = parser.add_argument_group("instead of paths")
+    meaning = "make the index mirror this CSV, TSV or JSON Lines file"
+    mirror.add_argument("--manifest", metavar="FILE", help=meaning)
+    mirror.add_argument("--dry-run", action="store_true", help="only say what that would change")
+    common.add_texts(mirror, _MANIFEST_OPTIONS)
 
     parser = common.add_command(commands, "remove", remove)
-    parser.add_argument("ids", metavar="ID", nargs="+", help="ids, or paths of indexed files")
+    parser.add_argument("ids", metavar="ID", nargs="*", help="ids, or paths of indexed files")
+    requests.add_filters(parser)
 
     parser = common.add_command(commands, "prune", prune)
     parser.add_argument("folder", metavar="FOLDER")
+    parser.add_argument("--force", action="store_true", help="also those that may be unmounted")
 
-    common.add_command(commands, "list", list_ids)
+    parser = common.add_command(commands, "waiting", waiting)
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument(
+        "--restore", nargs=2, metavar=("NUMBER", "ID"), help="give them to an image"
+    )
+    meaning = "destroy them; without numbers, all"
+    choice.add_argument("--purge", nargs="*", type=int, metavar="NUMBER", help=meaning)
+
+    requests.add_filters(common.add_command(commands, "list", list_ids))
 
     parser = common.add_command(commands, "get", get)
     parser.add_argument("id", metavar="ID")
@@ -38,39 +59,71 @@ def register(commands: Commands) -> None:
 
 def index_images(arguments: Namespace) -> int:
     """Add images to an index, which is made if there is none."""
-    paths = list(rbir.find_images(*arguments.paths))
-    if not paths:
-        raise rbir.NotFoundError(f"there are no images in {', '.join(arguments.paths)}")
-    items = (rbir.Item(path, path, arguments.metadata) for path in paths)
+    if bool(arguments.paths) == bool(arguments.manifest) or (arguments.dry_run and arguments.paths):
+        raise rbir.ArgumentError("give either paths, or --manifest with its options")
+    total = sum(1 for _ in rbir.find_images(*arguments.paths)) if arguments.paths else None
+    options = {name: getattr(arguments, name) for name in ("workers", "metadata", "positions")}
     with (
-        common.open_index(arguments, create=True, descriptor=arguments.descriptor) as index,
-        common.progress_bar(len(paths)) as progress,
+        common.open_index(
+            arguments, create=not arguments.dry_run, descriptor=arguments.descriptor
+        ) as index,
+        common.progress_bar(total) as progress,
     ):
-        added = index.add(items, workers=arguments.workers, progress=progress)
-    return common.report_added(arguments, added)
+        options["progress"] = lambda report: progress(report.done, total)
+        if arguments.manifest:
+            options |= {name: getattr(arguments, name) for name in (*_MANIFEST_OPTIONS, "dry_run")}
+            return common.report_changes(arguments, index.sync(arguments.manifest, **options))
+        added = index.add(arguments.paths, **options)
+        if not added.done:
+            raise rbir.NotFoundError(f"there are no images in {', '.join(arguments.paths)}")
+    return common.report_changes(arguments, added)
 
 
 def remove(arguments: Namespace) -> None:
-    """Remove images from an index. Their files are left alone."""
+    """Remove images from an index for good, with their words. Their files are left alone."""
     with common.open_index(arguments) as index:
-        ids = [common.stored_id(index, name) for name in arguments.ids]
+        ids, chosen = (
+            [common.stored_id(index, n) for n in arguments.ids],
+            requests.filters(arguments, index),
+        )
         if unknown := [id for id in ids if id not in index]:
             raise rbir.NotFoundError(f"no image has the id {unknown[0]!r}, so none was removed")
-        removed = index.remove(ids)
+        if not (ids or chosen):
+            raise rbir.ArgumentError("give ids or a filter")
+        removed = index.remove(ids or None, **chosen)
     common.report(arguments, {"removed": removed}, [f"{removed} removed"])
 
 
 def prune(arguments: Namespace) -> None:
-    """Remove the images under a folder whose files are gone."""
+    """Take out the images under a folder whose files are gone. Their words wait for them."""
     with common.open_index(arguments) as index:
-        removed = index.prune(arguments.folder)
-    common.report(arguments, {"removed": removed}, [*removed, f"{len(removed)} removed"])
+        pruned = index.prune(arguments.folder, force=arguments.force)
+    common.warn_of(arguments, "left", pruned.left)
+    summary = f"{len(pruned)} removed" + f", {len(pruned.left)} left: see --force" * bool(
+        pruned.left
+    )
+    common.report(arguments, {"removed": pruned, "left": pruned.left}, [*pruned, summary])
+
+
+def waiting(arguments: Namespace) -> None:
+    """List the words that wait for pictures which are out of the index."""
+    with common.open_index(arguments) as index:
+        if arguments.restore:
+            number, id = arguments.restore
+            index.restore(
+                int(number) if number.isdecimal() else number, common.stored_id(index, id)
+            )
+        elif arguments.purge is not None:
+            index.purge(arguments.purge or None)
+        found = index.waiting()
+    lines = [f"{w.number}\t{w.id}\t{', '.join(w.tags)}\t{w.metadata or ''}".rstrip() for w in found]
+    common.report(arguments, [vars(one) for one in found], [*lines, f"{len(found)} waiting"])
 
 
 def list_ids(arguments: Namespace) -> None:
     """List the ids in an index."""
     with common.open_index(arguments) as index:
-        ids = list(index)
+        ids = index.ids(**requests.filters(arguments, index))
     common.report(arguments, ids, ids)
 
 
@@ -80,6 +133,5 @@ def get(arguments: Namespace) -> None:
         id = common.stored_id(index, arguments.id)
         if arguments.set_metadata is not None:
             index.set_metadata(id, arguments.set_metadata)
-        record = index.get(id)
-    facts = {name: getattr(record, name) for name in ("id", "path", "size", "metadata", "tags")}
+        facts = index.get(id).as_dict()
     common.report(arguments, facts, (f"{name}: {value}" for name, value in facts.items()))

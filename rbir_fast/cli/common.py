@@ -9,7 +9,7 @@ import logging
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import rbir_fast as rbir
@@ -17,8 +17,7 @@ import rbir_fast as rbir
 if TYPE_CHECKING:
     Commands: TypeAlias = argparse._SubParsersAction[argparse.ArgumentParser]
 
-DESCRIPTORS = ("fast", "paper", "deep")
-_MAX_PIXELS = 256_000_000
+_MAX_PIXELS, _MOST_NOTES = 256_000_000, 5
 
 
 class CompileNotice(logging.Handler):
@@ -45,8 +44,8 @@ def add_command(
     if reports:
         parser.add_argument("--json", action="store_true", help="print JSON")
     rare = parser.add_argument_group("settings")
-    rare.add_argument("--model", metavar="FOLDER", help='a local copy of the "deep" model')
-    rare.add_argument("--device", default="cpu", help='where "deep" runs, such as cuda')
+    rare.add_argument("--model", metavar="FOLDER", help="a local copy of the descriptor's model")
+    rare.add_argument("--device", default="cpu", help="where that model runs, such as cuda")
     for flag, default in (
         ("--max-pixels", _MAX_PIXELS),
         ("--max-file-bytes", rbir.Limits.file_bytes),
@@ -61,6 +60,27 @@ def add_workers(parser: argparse.ArgumentParser) -> None:
 
 def add_plot(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--plot", metavar="FILE", help="also save a picture, such as out.png")
+
+
+def add_descriptor(parser: argparse.ArgumentParser, purpose: str, required: bool = False) -> None:
+    names = f"{', '.join(rbir.DESCRIPTORS)}, or vectors:N"
+    parser.add_argument(
+        "--descriptor", metavar="NAME", required=required, help=f"{purpose}: {names}"
+    )
+
+
+def add_texts(group: Any, meanings: Mapping[str, str]) -> None:
+    for name, meaning in meanings.items():
+        group.add_argument(f"--{name.replace('_', '-')}", help=meaning)
+
+
+def plot(arguments: argparse.Namespace, result: Any) -> None:
+    if arguments.plot:
+        result.plot(arguments.plot)
+
+
+def box(values: tuple[int, ...]) -> str:
+    return ",".join(map(str, values))
 
 
 def settings(arguments: argparse.Namespace) -> dict[str, Any]:
@@ -110,22 +130,35 @@ def printable(text: str) -> str:
 
 
 @contextlib.contextmanager
-def progress_bar(total: int) -> Iterator[Callable[[rbir.AddReport], None]]:
-    """Yield a callback for `add`. The bar shows only on a terminal."""
+def progress_bar(total: int | None) -> Iterator[Callable[[int, int | None], None]]:
+    """Yield a function of how much is done, and of how much. The bar shows only on a terminal."""
     from tqdm import tqdm
 
     with tqdm(total=total, unit=" images", disable=None, leave=False) as bar:
 
-        def show(progress: rbir.AddReport) -> None:
-            bar.update(progress.done - bar.n)
+        def show(done: int, known: int | None) -> None:
+            bar.total = known
+            bar.update(done - bar.n)
 
         yield show
 
 
-def report_added(arguments: argparse.Namespace, added: rbir.AddReport) -> int:
-    if not arguments.json:
-        for id, reason in added.failed.items():
-            print(printable(f"failed: {id}: {reason}"), file=sys.stderr)
-    summary = f"{added.added} added, {added.unchanged} unchanged, {len(added.failed)} failed"
-    report(arguments, vars(added), [summary])
-    return 1 if added.failed else 0
+def warn_of(arguments: argparse.Namespace, what: str, reasons: Mapping[str, str]) -> None:
+    """List them, unless the JSON does. Failures are listed in full."""
+    most = None if what == "failed" else _MOST_NOTES
+    for name, reason in list({} if arguments.json else reasons.items())[:most]:
+        print(printable(f"{what}: {name}: {reason}"), file=sys.stderr)
+    if most and len(reasons) > most and not arguments.json:
+        print(f"{what}: {len(reasons) - most} more, which --json lists", file=sys.stderr)
+
+
+def report_changes(arguments: argparse.Namespace, changes: rbir.AddReport | rbir.SyncReport) -> int:
+    facts, counts = vars(changes), []
+    for name in ("added", "updated", "unchanged", "removed", "skipped", "failed"):
+        if isinstance(count := facts.get(name), dict):
+            warn_of(arguments, name, count)
+        if count or name in {"added", "unchanged", "failed"}:
+            counts.append(f"{len(count) if isinstance(count, dict) else count} {name}")
+    dry = "dry run: " * getattr(arguments, "dry_run", False)
+    report(arguments, facts, [dry + ", ".join(counts)])
+    return 1 if changes.failed else 0

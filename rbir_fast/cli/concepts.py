@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import csv
-import io
 from argparse import Namespace
-from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -53,10 +50,13 @@ def teach(arguments: Namespace) -> None:
         )
     with common.open_index(arguments) as index:
         if parts:
-            source = _source(arguments.image, Path(), index)
+            # Prefer a file, as it is now. An id serves for an image that has none, or has lost it.
+            id = common.stored_id(index, arguments.image)
+            stored = id in index and not Path(arguments.image).is_file()
+            source = {"id": id} if stored else {"image": arguments.image}
             index.teach([rbir.Example(_concept(arguments.concept), **source, **p) for p in parts])
         elif arguments.examples:
-            index.teach(list(_read_examples(Path(arguments.examples), index)))
+            index.teach(arguments.examples)
         elif arguments.undo:
             index.undo_teaching()
         elif arguments.forget:
@@ -79,12 +79,10 @@ def tree(arguments: Namespace) -> None:
         return
     if arguments.use_in:
         with rbir.Index(arguments.use_in, **settings) as index:
-            learned = index.use_tree(list(_read_examples(Path(file), index)) if file else None)
+            learned = index.use_tree(file)
     else:
-        examples = list(_read_examples(Path(file), ())) if file else None
-        learned = rbir.concept_tree(examples, limits=settings["limits"])
-    if arguments.plot:
-        learned.plot(arguments.plot)
+        learned = rbir.concept_tree(file, limits=settings["limits"])
+    common.plot(arguments, learned)
     entropies = ", ".join(f"{name} {bits:.3f}" for name, bits in learned.entropies.items())
     rules = learned.rules()
     common.report(
@@ -94,40 +92,3 @@ def tree(arguments: Namespace) -> None:
 
 def _concept(word: str) -> str | None:
     return None if word.strip() == _NONE else word
-
-
-def _source(name: str, folder: Path, stored: Container[object]) -> dict[str, Any]:
-    """Prefer a file, as it is now. An id serves for an image that has none, or has lost it."""
-    path = folder / name
-    id = None if path.is_file() else next((id for id in (name, path) if id in stored), None)
-    return {"image": path} if id is None else {"id": id}
-
-
-def _read_examples(file: Path, stored: Container[object]) -> Iterator[rbir.Example]:
-    """Read CSV or TSV with a header. Paths start from the file's folder."""
-    try:
-        text = file.read_text(encoding="utf-8-sig").lstrip()
-    except (OSError, UnicodeError) as error:
-        raise rbir.ArgumentError(f"cannot read {file} as UTF-8 text: {error}") from error
-    delimiter = max(",;\t", key=text.partition("\n")[0].count)
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-    try:
-        header = [name.strip().lower() for name in next(reader, [])]
-        if not {"path", "concept", "x", "y"} <= set(header):
-            raise ValueError(f"the header must name the columns {_COLUMNS}")
-        for cells in ([cell.strip() for cell in row] for row in reader):
-            if any(cells[len(header) :]):
-                raise ValueError("it has more cells than the header")
-            if any(cells):
-                yield _example(dict(zip(header, cells, strict=False)), file.parent, stored)
-    except (csv.Error, ValueError) as error:
-        raise rbir.ArgumentError(f"{file}, line {reader.line_num}: {error}") from error
-
-
-def _example(row: dict[str, str], folder: Path, stored: Container[object]) -> rbir.Example:
-    is_box = row.get("width") or row.get("height")
-    numbers = ("x", "y", "width", "height") if is_box else ("x", "y")
-    if empty := [name for name in ("path", "concept", *numbers) if not row.get(name)]:
-        raise ValueError(f"{empty[0]} is empty")
-    part: dict[str, Any] = {"box" if is_box else "point": [float(row[name]) for name in numbers]}
-    return rbir.Example(_concept(row["concept"]), **_source(row["path"], folder, stored), **part)

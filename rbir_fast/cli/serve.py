@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import os
+import secrets
+import signal
 from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,12 +20,20 @@ if TYPE_CHECKING:
 
 def register(commands: Commands) -> None:
     parser = common.add_command(commands, "serve", serve, reports=False)
-    parser.add_argument("--host", default="127.0.0.1", help="any but loopback needs a token")
+    parser.add_argument("--host", default="127.0.0.1", help="127.0.0.1")
     parser.add_argument("--port", type=int, default=8000, help="8000; 0 picks a free one")
     parser.add_argument("--writable", action="store_true", help="allow add, tag and remove")
     parser.add_argument("--create", action="store_true", help="make the index if there is none")
-    parser.add_argument("--descriptor", choices=common.DESCRIPTORS, help="of a new index; fast")
-    parser.add_argument("--token-file", metavar="FILE", help="the bearer token; or set RBIR_TOKEN")
+    common.add_descriptor(parser, "of a new index")
+    parser.add_argument("--manifest", metavar="FILE", help="what PUT /sync makes the index mirror")
+    token = parser.add_mutually_exclusive_group()
+    meaning = "the bearer token; or set RBIR_TOKEN. Otherwise one is made"
+    token.add_argument("--token-file", metavar="FILE", help=meaning)
+    meaning = "on loopback, let every user of this machine in"
+    token.add_argument("--no-token", action="store_true", help=meaning)
+    parser.add_argument(
+        "--processes", type=int, metavar="N", help="default: one per available core"
+    )
     parser.add_argument(
         "--allow-host", action="append", default=[], metavar="NAME", help="also answer to this name"
     )
@@ -39,9 +49,12 @@ def register(commands: Commands) -> None:
 
 def serve(arguments: Namespace) -> None:
     """Serve an index over HTTP, with a page to search it in."""
+    chosen = None if arguments.no_token else _token(arguments.token_file)
+    made = None if arguments.no_token or chosen is not None else secrets.token_urlsafe(24)
     settings = Settings(
         writable=arguments.writable,
-        token=_token(arguments.token_file),
+        token=made or chosen,
+        manifest=arguments.manifest and os.path.abspath(arguments.manifest),  # noqa: PTH100
         hosts=[arguments.host, *arguments.allow_host],
         workers=arguments.workers,
         max_requests=arguments.max_requests,
@@ -55,16 +68,31 @@ def serve(arguments: Namespace) -> None:
         raise rbir.RbirError(f'{error}: serving needs the extra, "rbir_fast[serve]"') from error
 
     def announce(url: str) -> None:
-        print(f"ready at {url} ({'writable' if settings.writable else 'read-only'})", flush=True)
+        link = f"{url}/#token={made}" if made else url
+        print(f"ready at {link} ({'writable' if settings.writable else 'read-only'})", flush=True)
 
     creating = {"create": arguments.create, "descriptor": arguments.descriptor}
+    processes = _processes(arguments)
     with (
         server.bind(arguments.host, arguments.port, settings) as listener,
+        contextlib.ExitStack() as stack,
         common.open_index(arguments, **creating) as index,
+        contextlib.suppress(KeyboardInterrupt),  # It is how a server is meant to end.
     ):
+        before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        stack.callback(signal.signal, signal.SIGTERM, before)
         server.warm(index)
-        with contextlib.suppress(KeyboardInterrupt):  # It is how a server is meant to end.
-            server.run(index, listener, settings, announce)
+        server.run(index, listener, settings, announce, processes)
+
+
+def _processes(arguments: Namespace) -> int:
+    """A model on a GPU cannot be used after a fork."""
+    import joblib
+
+    usual = joblib.cpu_count() if arguments.device == "cpu" else 1
+    if (count := usual if arguments.processes is None else arguments.processes) < 1:
+        raise rbir.ArgumentError(f"processes must be at least 1, not {count}")
+    return int(count)
 
 
 def _token(file: str | None) -> str | None:

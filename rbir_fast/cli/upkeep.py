@@ -26,7 +26,7 @@ def register(commands: Commands) -> None:
 
     parser = common.add_command(commands, "convert", convert)
     parser.add_argument("target", metavar="NEW_DB")
-    parser.add_argument("--descriptor", choices=common.DESCRIPTORS, required=True)
+    common.add_descriptor(parser, "of the new index", required=True)
     common.add_workers(parser)
 
     common.add_command(commands, "warmup", warmup, database=False, reports=False)
@@ -65,24 +65,27 @@ def relocate(arguments: Namespace) -> None:
 def merge(arguments: Namespace) -> None:
     """Copy other indexes into one, which is made if there is none."""
     with rbir.Index(arguments.others[0]) as first:
-        descriptor = first.descriptor
-    with common.open_index(arguments, create=True, descriptor=descriptor) as index:
+        index = first.create_like(arguments.database)
+    with index:
         merged = sum(index.merge(other) for other in arguments.others)
     common.report(arguments, {"merged": merged}, [f"{merged} merged"])
 
 
 def convert(arguments: Namespace) -> int:
-    """Copy an index to another descriptor, with its metadata and tags."""
-    with common.open_index(arguments) as index, common.progress_bar(len(index)) as progress:
+    """Copy an index to another descriptor, with its words and models."""
+    with (
+        common.open_index(arguments) as index,
+        common.progress_bar(total := len(index)) as progress,
+    ):
         added = index.convert(
             arguments.target,
             arguments.descriptor,
             model=arguments.model,
             device=arguments.device,
             workers=arguments.workers,
-            progress=progress,
+            progress=lambda report: progress(report.done, total),
         )
-    return common.report_added(arguments, added)
+    return common.report_changes(arguments, added)
 
 
 def warmup(_: Namespace) -> None:

@@ -3,8 +3,8 @@
 import numpy as np
 from PIL import Image
 
-from rbir_fast.kernels.arrays import U8
-from rbir_fast.pixels.decoding import Size
+from rbir_fast.kernels.arrays import U8, Array, Bool
+from rbir_fast.model.signature import Size
 
 Ring = list[tuple[float, float]]
 _SMOOTHED_SIDE = 768
@@ -22,6 +22,13 @@ def enlarge(labels: U8, size: Size) -> U8:
         np.copyto(enlarged, label, where=weight > heaviest)
         np.maximum(heaviest, weight, out=heaviest)
     return np.array(Image.fromarray(enlarged).resize(size, Image.Resampling.NEAREST))
+
+
+def depth_inside(member: Bool) -> Array:
+    """Return how many pixels each one lies inside a shape. The picture's edge counts as outside."""
+    import cv2
+
+    return cv2.distanceTransform(np.pad(member.view(np.uint8), 1), cv2.DIST_L1, 3)[1:-1, 1:-1]
 
 
 def trace(labels: U8, count: int, size: Size) -> list[list[Ring]]:

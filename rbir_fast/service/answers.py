@@ -26,6 +26,10 @@ class Health(Answer):
 
 class Info(Answer):
     descriptor: str
+    text: bool
+    """Whether it can be searched by `text`."""
+    version: int
+    """Rises with every write to the index."""
     images: int
     tagged: int
     models: list[str]
@@ -35,6 +39,7 @@ class Info(Answer):
 
 class Vocabulary(Answer):
     words: list[str]
+    fields: list[str]
 
 
 class Ids(Answer):
@@ -50,11 +55,50 @@ class Image(Answer):
 
 class Record(Image):
     tags: list[str]
+    predicted: dict[str, float]
+    """Each predicted word's score, best first."""
 
 
 class Added(Answer):
     added: bool
     """False if the same content was already stored under this id."""
+    replaced: bool
+    """Whether other content, or a file, had this id."""
+    former_path: str | None
+    """That file. It is left alone, and the id no longer stands for it."""
+
+
+class Removed(Answer):
+    removed: int
+
+
+class Synced(Answer):
+    added: int
+    updated: int
+    unchanged: int
+    removed: int
+    failed: dict[str, str]
+    cancelled: bool
+
+
+class Sidecars(Answer):
+    written: int
+    failed: dict[str, str]
+
+
+class Copies(Answer):
+    ids: list[str]
+    """The one to keep is first."""
+    kinds: list[Literal["identical", "same", "edited", "similar"]]
+    """What each is to the first."""
+
+
+class Duplicates(Answer):
+    groups: list[Copies]
+
+
+class Clusters(Answer):
+    clusters: list[list[str]]
 
 
 class Match(Answer):
@@ -64,7 +108,7 @@ class Match(Answer):
     region: int
     mass: float
     distance: float
-    query_box: Box
+    query_box: Box | None
     box: Box
     example: int
 
@@ -73,10 +117,14 @@ class Hit(Image):
     distance: float | None
     """From the example or the colours."""
     score: float | None
-    """How well it has the keywords."""
+    """How well it fits the text, or else the keywords."""
     keywords: list[str]
+    """The next three, joined."""
+    tags: list[str]
+    concepts: list[str]
+    predicted: list[str]
     box: Box | None
-    """In a search by part, where the part was found."""
+    """In a search by part or by text, what matched."""
     matches: NotRequired[list[Match]]
 
 
@@ -114,6 +162,8 @@ class Tag(Answer):
     """From the holistic annotator, the most similar tagged images with the word."""
     rule: Rule | None
     """From the rule annotator, the strongest rule behind the word."""
+    box: Box | None
+    """For a `word` of the request's own, where it fits best."""
 
 
 class Tags(Answer):

@@ -33,7 +33,7 @@ _PROBLEMS = {
     400: "The body cannot be parsed.",
     401: "The token is missing or wrong.",
     403: "The Host or Origin is not allowed, or the server is read-only.",
-    404: "An id or a keyword is unknown.",
+    404: "An id, a keyword or a field is unknown.",
     408: "The body came too slowly.",
     409: "A model is not trained, or cannot be loaded.",
     413: "The body or the image is above a limit.",
@@ -47,11 +47,11 @@ def create_app(index: rbir.Index, settings: Settings | None = None) -> FastAPI:
     """Return an application for any ASGI server. The caller closes the index afterwards."""
     settings = settings or Settings()
     readers = ThreadPoolExecutor(settings.workers or joblib.cpu_count(), "rbir-reader")
-    writer = ThreadPoolExecutor(1, "rbir-writer")
+    writer, grouper = ThreadPoolExecutor(1, "rbir-writer"), ThreadPoolExecutor(1, "rbir-grouper")
 
     @contextlib.asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with readers, writer:
+        with readers, writer, grouper:
             yield
 
     app = FastAPI(
@@ -71,7 +71,8 @@ def create_app(index: rbir.Index, settings: Settings | None = None) -> FastAPI:
     api.route_class = Route
     routes.add_searching(api, index, readers)
     routes.add_reading(api, index, readers, settings)
-    routes.add_writing(api, index, writer)
+    routes.add_grouping(api, index, grouper)
+    routes.add_writing(api, index, writer, settings)
     _add_public(api)
     app.mount("/static", StaticFiles(directory=_STATIC))
     app.add_middleware(Guard, settings=settings)

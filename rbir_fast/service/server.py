@@ -3,11 +3,16 @@
 import contextlib
 import gc
 import ipaddress
+import multiprocessing
+import multiprocessing.connection
+import os
+import signal
 import socket
+import threading
 from collections.abc import Callable
+from typing import Any
 
 import uvicorn
-from PIL import Image
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 import rbir_fast as rbir
@@ -50,8 +55,7 @@ def bind(host: str, port: int, settings: Settings) -> socket.socket:
         family, kind, protocol, _, address = min(found, key=lambda one: one[0] != socket.AF_INET)
         if settings.token is None and not ipaddress.ip_address(address[0]).is_loopback:
             raise rbir.ArgumentError(
-                f"other machines could reach {host}, so it needs a token: "
-                "set RBIR_TOKEN or pass --token-file"
+                f"other machines could reach {host}, so it needs a token: drop --no-token"
             )
         listener = socket.socket(family, kind, protocol)
         listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
@@ -65,25 +69,31 @@ def bind(host: str, port: int, settings: Settings) -> socket.socket:
 
 def warm(index: rbir.Index) -> None:
     """Load the kernels, this index's model and its table, so that no request waits for them."""
+    index.load()  # First, so that a missing extra is reported at once.
     # `warmup` refuses a cache that cannot be written, but a server should run there too.
     with contextlib.suppress(rbir.StoreError):
         rbir.warmup()
-    picture = Image.radial_gradient("L")
-    index.segment(picture).outlines()
-    index.search_colours(image=picture)
-    for box in (None, (0, 0, *picture.size)):
-        for hit in index.search(picture, box=box):
-            hit.as_dict()
-    for word in index.vocabulary()[:1]:
-        index.search(keywords=word)
-    with contextlib.suppress(rbir.ModelError):
-        index.annotate(picture)
+    for id in index.ids(limit=1):
+        index.search(id=id)
+        with contextlib.suppress(rbir.ArgumentError):  # Not every descriptor has regions.
+            index.segment(id=id).outlines()
+            index.search(id=id, by_colour=True)
+            index.search(id=id, regions=0)
+        with contextlib.suppress(rbir.ModelError):
+            index.annotate(id=id)
 
 
 def run(
-    index: rbir.Index, listener: socket.socket, settings: Settings, ready: Callable[[str], None]
+    index: rbir.Index,
+    listener: socket.socket,
+    settings: Settings,
+    ready: Callable[[str], None],
+    processes: int = 1,
 ) -> None:
-    """Serve until a signal comes. `ready` gets the URL once connections are accepted."""
+    """Serve until a signal comes. `ready` gets the URL once connections are accepted.
+
+    Several processes are forked from this one, so they share all that it has loaded.
+    """
     config = uvicorn.Config(
         create_app(index, settings),
         http=_BoundedHead,
@@ -98,4 +108,34 @@ def run(
     listener.listen(config.backlog)
     host, port = listener.getsockname()[:2]
     ready(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
-    uvicorn.Server(config).run([listener])
+    if processes == 1 or not hasattr(os, "fork"):
+        uvicorn.Server(config).run([listener])
+        return
+    children: list[Any] = []
+    try:
+        while True:  # One that dies is replaced.
+            children = [child for child in children if child.is_alive()]
+            while len(children) < processes:
+                given = index, uvicorn.Server(config), listener
+                children.append(
+                    multiprocessing.get_context("fork").Process(target=_serve, args=given)
+                )
+                children[-1].start()
+            multiprocessing.connection.wait([child.sentinel for child in children])
+    finally:
+        for child in (started := [child for child in children if child.pid]):
+            child.terminate()
+        for child in started:
+            child.join()
+        len(index)  # Forking closed its connections, and only the last to close empties the log.
+
+
+def _serve(index: rbir.Index, server: uvicorn.Server, listener: socket.socket) -> None:
+    def outlive_no_parent() -> None:
+        multiprocessing.parent_process().join()  # type: ignore[union-attr]
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    os.setpgrp()  # Ctrl-C then reaches the parent alone, which ends each child once.
+    threading.Thread(target=outlive_no_parent, daemon=True).start()
+    with contextlib.suppress(KeyboardInterrupt), index:
+        server.run([listener])

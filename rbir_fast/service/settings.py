@@ -19,6 +19,7 @@ class Settings:
     max_requests: How many reads, and how many writes, may be in progress or waiting.
     max_upload_bytes: The largest request body.
     upload_seconds: How long a request body may take to arrive.
+    manifest: The file or folder that `PUT /sync` makes the index mirror.
     """
 
     writable: bool = False
@@ -28,6 +29,7 @@ class Settings:
     max_requests: int = 64
     max_upload_bytes: int = 64 << 20
     upload_seconds: float = 60
+    manifest: str | None = None
 
     def __post_init__(self) -> None:
         if self.token is not None and not _TOKEN.fullmatch(self.token):

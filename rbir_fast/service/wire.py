@@ -68,6 +68,9 @@ class QueryString(Fields):
             faults = [fault | {"loc": ("query", *fault["loc"])} for fault in error.errors()]
             raise RequestValidationError(faults) from error
 
+    def given(self) -> dict[str, Any]:
+        return {name: self.__dict__[name] for name in self.model_fields_set}
+
     @classmethod
     def openapi_parameters(cls) -> list[dict[str, Any]]:
         schema = cls.model_json_schema()

@@ -9,6 +9,8 @@ import numpy as np
 
 from rbir_fast.kernels.arrays import Array
 
+CONCEPTS, MANIFEST = "concepts", "manifest"
+
 
 def put_asset(connection: Connection, name: str, content: bytes) -> None:
     connection.execute("REPLACE INTO assets SELECT ?, version, ? FROM state", (name, content))
@@ -27,6 +29,11 @@ def asset_versions(connection: Connection) -> dict[str, int]:
     return dict(connection.execute("SELECT name, version FROM assets"))
 
 
+def model_names(connection: Connection) -> list[str]:
+    """Format 1 called its manifest "snapshot"."""
+    return sorted(asset_versions(connection).keys() - {MANIFEST, "snapshot"})
+
+
 def is_sound(content: bytes) -> bool:
     """Verify a result of `pack_arrays` against the checksums that it holds."""
     try:
@@ -36,9 +43,9 @@ def is_sound(content: bytes) -> bool:
 
 
 def pack_arrays(arrays: Mapping[str, Array]) -> bytes:
-    """Write arrays in NumPy's npz format, which cannot carry code as a pickle can."""
+    """Write plain arrays in NumPy's npz format. Reading it back never runs a pickle."""
     buffer = io.BytesIO()
-    np.savez(buffer, allow_pickle=False, **arrays)
+    np.savez(buffer, **arrays)  # type: ignore[arg-type]
     return buffer.getvalue()
 
 

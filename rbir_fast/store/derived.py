@@ -1,8 +1,9 @@
-"""Files that can be rebuilt. Each is named after its checksum, and verified before it is used."""
+"""Arrays that can be rebuilt. Each file is named after its checksum, and verified before use."""
 
+import math
 import os
 import uuid
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -23,46 +24,45 @@ class DerivedFiles:
     def __init__(self, index_folder: Path) -> None:
         self.folder = index_folder / "derived"
 
-    def write(self, kind: str, save: Callable[[Path], object], spare: int = 0) -> Description:
-        """Store the file that `save` writes, followed by `spare` zero bytes."""
-        draft = self.folder / f"{uuid.uuid4().hex}.tmp"
+    def write(self, kind: str, array: Array, spare_rows: int = 0) -> Description:
+        """Store an array, followed by rows of zeros."""
+        content = np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
+        name, draft = f"{kind}-{xxhash.xxh3_128_hexdigest(content)}", f"{uuid.uuid4().hex}.tmp"
         try:
-            save(draft)
-            size = draft.stat().st_size
-            name = f"{kind}-{_checksum(draft, size)}"
-            with draft.open("ab") as file:
-                file.write(bytes(spare))  # Touching a mapped hole can raise SIGBUS on a full disk.
+            with (self.folder / draft).open("wb") as file:
+                file.write(content)
+                # Real zeros, since touching a mapped hole can raise SIGBUS on a full disk.
+                file.write(bytes(1 + spare_rows * array.itemsize * math.prod(array.shape[1:])))
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(self.folder / name)
+            (self.folder / draft).replace(self.folder / name)
         finally:
-            draft.unlink(missing_ok=True)
-        return {"name": name, "bytes": size}
-
-    def write_array(self, kind: str, array: Array, spare_rows: int = 0) -> Description:
-        spare = (spare_rows + 1) * array.itemsize * int(np.prod(array.shape[1:]))
-        file = self.write(kind, lambda path: path.write_bytes(array.reshape(-1).data), spare)
-        return file | {"dtype": array.dtype.str, "shape": array.shape}
+            (self.folder / draft).unlink(missing_ok=True)
+        return {"name": name, "dtype": array.dtype.str, "shape": array.shape, "spare": spare_rows}
 
     def verified(self, file: Description) -> Path:
         path: Path = self.folder / Path(file["name"]).name
+        size = np.dtype(file["dtype"]).itemsize * math.prod(file["shape"])
         try:
-            if path.name.endswith(_checksum(path, file["bytes"])):
+            if path.name.endswith(_checksum(path, size)):
                 return path
         except OSError as error:
             raise DamagedFileError(f"{path}: {error.strerror}") from error
         raise DamagedFileError(f"{path}: its checksum is wrong")
 
-    def map_array(self, file: Description) -> tuple[Array, Array]:
-        """Return the array, and the same with its spare rows. Writes stay in this process."""
-        path, (rows, *row_shape) = self.verified(file), file["shape"]
-        row_bytes = np.dtype(file["dtype"]).itemsize * int(np.prod(row_shape))
-        try:
-            shape = (path.stat().st_size // row_bytes, *row_shape)
-            buffer = np.asarray(np.memmap(path, file["dtype"], "c", shape=shape))
-        except (OSError, ValueError) as error:
-            raise DamagedFileError(f"{path}: {error}") from error
-        return buffer[:rows], buffer
+    def map_arrays(
+        self, files: Mapping[str, Description], *, with_spare_rows: bool = False
+    ) -> dict[str, Any]:
+        """Verify and map some files. What is written to the arrays stays in this process."""
+        arrays = {}
+        for name, file in files.items():
+            path, (rows, *rest) = self.verified(file), file["shape"]
+            shape = (rows + file["spare"] * with_spare_rows, *rest)
+            try:
+                arrays[name] = np.asarray(np.memmap(path, file["dtype"], "c", shape=shape))
+            except (OSError, ValueError) as error:
+                raise DamagedFileError(f"{path}: {error}") from error
+        return arrays
 
     def keep_only(self, names: Collection[str]) -> None:
         for path in self.folder.iterdir():

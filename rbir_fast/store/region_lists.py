@@ -4,15 +4,16 @@ A graph of millions of regions would take gigabytes in every process. These list
 """
 
 import math
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 
 from rbir_fast.kernels.arrays import I8, I32, I64, Bool
+from rbir_fast.kernels.clustering import k_means
 from rbir_fast.kernels.nearest import nearest_centres, probe_lists
-from rbir_fast.store.derived import DerivedFiles, Description
-from rbir_fast.store.table import Table, starts_from
+from rbir_fast.model.signature import starts_from
+from rbir_fast.model.table import Table
+from rbir_fast.model.threads import in_parallel
 
 _SAMPLES_PER_LIST, _ROUNDS = 32, 5
 _PROBES = 40
@@ -43,10 +44,12 @@ class RegionLists:
             centres, done = earlier.centres, len(earlier.regions)
             homes[earlier.regions] = np.repeat(range(len(centres)), np.diff(earlier.starts))
         else:
-            centres, done = _k_means(table.vectors, count), 0
-        with ThreadPoolExecutor(workers) as pool:
-            pieces = np.array_split(table.vectors[done:], workers)
-            homes[done:] = np.concatenate([*pool.map(nearest_centres, pieces, [centres] * workers)])
+            chosen = np.random.default_rng(0).integers(len(homes), size=count * _SAMPLES_PER_LIST)
+            sample = table.vectors[chosen]
+            centres, done = k_means(sample, sample[:count], _ROUNDS), 0
+        pieces = np.array_split(table.vectors[done:], workers)
+        found = in_parallel(lambda piece: nearest_centres(piece, centres)[0], pieces, workers)
+        homes[done:] = np.concatenate(found)
         regions = np.argsort(homes.astype(np.uint16), kind="stable")
         owners = np.repeat(np.arange(len(table), dtype=np.int32), np.diff(table.starts))
         starts = starts_from(np.bincount(homes, minlength=len(centres)))
@@ -54,27 +57,7 @@ class RegionLists:
             centres, starts, table.vectors[regions], owners[regions], regions.astype(np.int32)
         )
 
-    @classmethod
-    def load(cls, files: DerivedFiles, described: dict[str, Description]) -> "RegionLists":
-        return cls(**{name: files.map_array(file)[0] for name, file in described.items()})
-
-    def save(self, files: DerivedFiles) -> dict[str, Description]:
-        return {name: files.write_array(f"list-{name}", a) for name, a in vars(self).items()}
-
     def nearest(self, parts: I8, allowed: Bool, count: int) -> I64:
         """Return the allowed images that hold about the `count` nearest regions to each part."""
         lists = self.centres, self.starts, self.vectors, self.owners
         return np.unique(probe_lists(parts, lists, allowed, _PROBES, count))
-
-
-def _k_means(vectors: I8, count: int) -> I8:
-    random = np.random.default_rng(0)
-    sample = vectors[random.integers(len(vectors), size=count * _SAMPLES_PER_LIST)]
-    centres = sample[:count].copy()
-    for _ in range(_ROUNDS):
-        homes = nearest_centres(sample, centres)
-        order = np.argsort(homes)
-        used, firsts, sizes = np.unique(homes[order], return_index=True, return_counts=True)
-        sums = np.add.reduceat(sample[order], firsts, dtype=np.int32)
-        centres[used] = np.rint(sums / sizes[:, None])
-    return centres

@@ -7,10 +7,12 @@ CREATE TABLE state (
     version INTEGER NOT NULL DEFAULT 0,
     images INTEGER NOT NULL DEFAULT 0,
     last_row INTEGER NOT NULL DEFAULT 0,
-    last_removal INTEGER NOT NULL DEFAULT 0
+    last_removal INTEGER NOT NULL DEFAULT 0,
+    spec TEXT
 );
 
 -- A row number names one signature for ever: an image whose content changes gets a new one.
+-- `edited` is the version of the last write to anything that filters read.
 CREATE TABLE images (
     row INTEGER PRIMARY KEY,
     id BLOB NOT NULL UNIQUE,
@@ -19,7 +21,11 @@ CREATE TABLE images (
     digest BLOB,
     width INTEGER NOT NULL,
     height INTEGER NOT NULL,
-    metadata TEXT
+    metadata TEXT,
+    facts TEXT,
+    inode INTEGER,
+    look INTEGER,
+    edited INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX images_by_path ON images (path) WHERE path IS NOT NULL;
 CREATE INDEX images_by_digest ON images (digest) WHERE digest IS NOT NULL;
@@ -31,7 +37,8 @@ CREATE TABLE signatures (
     geometry BLOB NOT NULL,
     palette BLOB NOT NULL,
     outline BLOB NOT NULL,
-    checksum BLOB NOT NULL
+    checksum BLOB NOT NULL,
+    embedding BLOB NOT NULL DEFAULT x''
 );
 
 CREATE TABLE thumbnails (

@@ -23,4 +23,4 @@ def test_functions_without_reference_counting_are_checked():
         largest_moments(responses[:3], np.uint32([0, 4]), 1.0, moments)
     keys = np.zeros((2, 64), np.int8)
     with pytest.raises(IndexError):
-        scan(keys[0, :63], keys, np.ones(2, bool), 0, 1)
+        scan(keys[0], keys[:, :63].copy(), np.ones(2, bool), 0, 1)

@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 
-from rbir_fast.descriptors.gabor import borrow_bank
+from rbir_fast.encoders.gabor import borrow_bank
 from rbir_fast.kernels.features import raw_features
 from rbir_fast.kernels.patterns import (
     HISTOGRAM_SIZE,

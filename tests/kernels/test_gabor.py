@@ -6,11 +6,11 @@ from numpy.testing import assert_allclose, assert_array_equal, assert_array_less
 from scipy import signal
 
 from bench.datasets import corel
-from rbir_fast.descriptors import paper
-from rbir_fast.descriptors.gabor import BANDS, borrow_bank
+from bench.internals import scene_of
+from rbir_fast.encoders import paper
+from rbir_fast.encoders.gabor import BANDS, borrow_bank
+from rbir_fast.imaging.scene import load_picture
 from rbir_fast.kernels import gabor
-from rbir_fast.pixels.decoding import load_picture
-from rbir_fast.segmentation.scene import find_regions
 from tests.kernels.inputs import every_picture, patches, picture, seeds, sides
 from tests.kernels.twins import gabor as twin
 
@@ -21,7 +21,7 @@ def noise(size, seed):
 
 def regions_of(pixels):
     """Yield each region's fast moments, and its moments by full-size filtering."""
-    scene = find_regions(pixels)
+    scene = scene_of(pixels)
     for label, box in enumerate(scene.boxes):
         moments = np.empty((2, BANDS), np.float32)
         paper.measure_texture(scene.grey, scene.labels, label, box, moments)
@@ -147,7 +147,7 @@ def test_pooling_agrees_with_its_twin(height, width, seed):
 
 @every_picture
 def test_paper_features_lie_between_0_and_1(pixels):
-    scene = find_regions(pixels)
+    scene = scene_of(pixels)
     values = paper.features(scene)
     assert values.shape == (len(scene.boxes), 51)
     assert 0 <= values.min() <= values.max() <= 1
@@ -155,7 +155,7 @@ def test_paper_features_lie_between_0_and_1(pixels):
 
 def test_reds_on_both_sides_of_hue_0_are_close():
     warm, cool, orange = (
-        paper.features(find_regions(np.full((32, 32, 3), colour, np.uint8)))
+        paper.features(scene_of(np.full((32, 32, 3), colour, np.uint8)))
         for colour in ([255, 12, 0], [255, 0, 12], [255, 128, 0])
     )
     assert 0 < np.linalg.norm(warm - cool) < 0.06 < 0.2 < np.linalg.norm(warm - orange)

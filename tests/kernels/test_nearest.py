@@ -7,7 +7,7 @@ from rbir_fast.kernels.nearest import nearest_centres, probe_lists, scan
 from tests.kernels.inputs import seeds
 from tests.kernels.twins import search as twin
 
-lengths, spreads = st.sampled_from([64, 128, 256, 448]), st.sampled_from([0, 1, 127])
+lengths, spreads = st.sampled_from([1, 50, 64, 100, 128, 256, 448]), st.sampled_from([0, 1, 127])
 shares = st.sampled_from([0, 0.5, 1])
 
 
@@ -20,7 +20,7 @@ def test_scanning_by_hand():
     allowed = np.array([True, True, True, True, False])
     assert scan(keys[1], keys, allowed, 0, 9).tolist() == [1, 3, 2, 0]
     assert scan(keys[1], keys, allowed, 2, 1).tolist() == [3]
-    assert nearest_centres(keys, keys[:2]).tolist() == [0, 1, 0, 1, 1]
+    assert nearest_centres(keys, keys[:2])[0].tolist() == [0, 1, 0, 1, 1]
 
 
 @given(st.integers(0, 90), lengths, spreads, shares, st.integers(0, 20), st.integers(1, 99), seeds)
@@ -40,7 +40,7 @@ def test_nearest_centres_agree_with_sorting(count, lists, length, spread, seed):
     random = np.random.default_rng(seed)
     vectors, centres = (random_vectors(random, n, length, spread) for n in (count, lists))
     expected = [twin.nearest(vector, centres, range(lists), 1)[0] for vector in vectors]
-    assert nearest_centres(vectors, centres).tolist() == expected
+    assert nearest_centres(vectors, centres)[0].tolist() == expected
 
 
 @given(st.integers(1, 40), st.integers(1, 9), shares, st.integers(1, 12), st.integers(1, 50), seeds)

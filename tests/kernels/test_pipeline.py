@@ -6,9 +6,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import rbir_fast as rbir
-from rbir_fast.descriptors import fast, paper
-from rbir_fast.descriptors.signature import SPECS, boxes_of
-from rbir_fast.segmentation.scene import find_regions
+from bench.internals import describer, scene_of
+from rbir_fast.encoders import fast, paper
+from rbir_fast.model.signature import boxes_of
 from tests.kernels.inputs import KINDS, picture, seeds, sides
 
 kinds = st.sampled_from(KINDS)
@@ -38,7 +38,7 @@ def test_features_are_finite_under_any_mask(kind, height, width, visible, seed):
     random = np.random.default_rng(seed)
     mask = random.random((height // 2, width // 2)) < visible
     mask.flat[random.integers(mask.size)] = True
-    scene = find_regions(picture(kind, (height, width), seed), mask)
+    scene = scene_of(picture(kind, (height, width), seed), mask)
     for values in (*fast.measure(scene), paper.log_textures(scene)):
         assert np.isfinite(values).all()
 
@@ -50,7 +50,7 @@ def test_features_are_finite_under_any_mask(kind, height, width, visible, seed):
 @example("ramp", (5000, 2), 0)
 def test_any_picture_has_a_valid_signature(descriptor, kind, shape, seed):
     signature = rbir.describe(picture(kind, shape, seed), descriptor)
-    signature.check(SPECS[descriptor])
+    signature.check(describer(descriptor).spec)
     assert signature.size == shape[::-1]
     count = len(signature.vectors)
     areas = np.bincount(signature.labels.ravel())[:count]

@@ -1,9 +1,10 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from rbir_fast.kernels.projection import pack_vectors, project, reduce_keys
+from rbir_fast.kernels.projection import pack_vectors, project, spread
 from tests.kernels.inputs import seeds
 
 axes = st.sampled_from([4, 24, 64])
@@ -29,11 +30,20 @@ def test_projection_agrees_with_numpy(count, size, axes, seed):
     assert_allclose(project(features, weights, offset, 128.0), expected, atol=1e-3)
 
 
-@given(st.integers(0, 9), st.sampled_from([64, 256, 448]), axes, seeds)
-def test_reduced_keys_agree_with_numpy(count, size, axes, seed):
-    random = np.random.default_rng(seed)
-    keys, weights = random.integers(-127, 128, (count, size), np.int8), normal(random, axes, size)
-    assert_allclose(reduce_keys(keys, weights), keys.astype(float) @ weights.T, atol=0.01)
+@given(st.integers(1, 1600), st.sampled_from([1e-30, 1, 1e30]), seeds)
+def test_spreading_keeps_angles_at_any_scale(size, scale, seed):
+    vectors = normal(np.random.default_rng(seed), 5, size)
+    units = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    turned = spread(vectors * np.float32(scale), 1.0)
+    assert turned.shape == (5, -(-size // 64) * 64)
+    assert_allclose(turned @ turned.T, units @ units.T, atol=1e-5)
+
+
+@pytest.mark.parametrize("size", [64, 100, 384, 512, 768, 4096])
+def test_spreading_leaves_no_value_standing_out(size):
+    lopsided = np.vstack([np.eye(size, dtype=np.float32), np.ones((1, size), np.float32)])
+    turned = spread(lopsided, 1.0)
+    assert np.quantile(np.abs(turned), 0.999) < 4.5 / np.sqrt(turned.shape[1])
 
 
 def test_packing_by_hand():

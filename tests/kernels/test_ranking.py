@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
 
-from rbir_fast.kernels.emd import MAX_REGIONS
+from rbir_fast.kernels.layout import MAX_REGIONS
 from rbir_fast.kernels.ranking import match, rank
 from tests.kernels.inputs import seeds
 from tests.kernels.twins.search import image_distance

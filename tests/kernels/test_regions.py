@@ -3,7 +3,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from rbir_fast.kernels.emd import MAX_REGIONS
+from rbir_fast.kernels.layout import MAX_REGIONS
 from rbir_fast.kernels.planes import hsv_planes
 from rbir_fast.kernels.quantise import quantise
 from rbir_fast.kernels.regions import OUTSIDE, WHOLE, dominant_colours, keep_regions, palette_record
@@ -13,7 +13,9 @@ from tests.kernels.twins.planes import split_planes
 
 
 def test_keeping_by_hand():
-    labels, boxes, geometry, outline = keep_regions(np.uint8([[7, 7, 9, 9], [7, 7, 255, 255]]))
+    labels, boxes, geometry, outline = keep_regions(
+        np.uint8([[7, 7, 9, 9], [7, 7, 255, 255]]), 0.03
+    )
     assert labels.tolist() == [[0, 0, 1, 1], [0, 0, 3, 3]]
     assert boxes.tolist() == [[0, 0, 2, 2], [2, 0, 4, 1]]
     assert_allclose(geometry / WHOLE * 4, [[2, 0, 0, 2, 4, 1, 2], [1, 2, 0, 4, 2, 3, 1]], atol=1e-4)
@@ -28,7 +30,7 @@ def test_keeping_agrees_with_its_twin(height, width, count, visible, seed):
     hidden = np.random.default_rng(seed).random(labels.shape) >= visible
     hidden[-1, -1] = False
     labels[hidden] = OUTSIDE
-    found, expected = keep_regions(labels), twin.keep_regions(labels)
+    found, expected = keep_regions(labels, 0.03), twin.keep_regions(labels)
     for exact in (0, 1, 3):
         assert_array_equal(found[exact], expected[exact])
     assert_allclose(found[2], WHOLE * expected[2], atol=1, rtol=0)
@@ -36,7 +38,7 @@ def test_keeping_agrees_with_its_twin(height, width, count, visible, seed):
 
 def test_equal_small_regions_never_exceed_what_the_solver_holds():
     labels = np.arange(64, dtype=np.uint8).reshape(8, 8)
-    kept, boxes, *_ = keep_regions(labels)
+    kept, boxes, *_ = keep_regions(labels, 0.03)
     assert len(boxes) == MAX_REGIONS
     assert_array_equal(kept, twin.keep_regions(labels)[0])
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import rbir_fast as rbir
 from rbir_fast.cli.scenes import draw_scene
-from rbir_fast.store.database import FORMAT_VERSION
+from rbir_fast.store.formats import FORMAT_VERSION
 
 FIXTURES = Path(__file__).with_name("fixtures")
 

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 import rbir_fast as rbir
-from rbir_fast.store.database import FORMAT_VERSION
+from rbir_fast.store.formats import FORMAT_VERSION
 from tests.store.make_fixture import FIXTURES, contents, scene
 
 

@@ -4,6 +4,13 @@ import { byId } from "./dom.js";
 
 let login = null;
 
+// The link that the server prints holds the token. It is taken out of the address at once.
+const linked = new URLSearchParams(location.hash.slice(1)).get("token");
+if (linked) {
+  sessionStorage.setItem("token", linked);
+  history.replaceState(null, "", location.pathname + location.search);
+}
+
 export const json = async (...call) => (await request(...call)).json();
 
 export const thumbnail = async (subject, side, signal) =>

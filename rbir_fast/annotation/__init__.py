@@ -1,1 +1,0 @@
-"""Given tags, and the annotators that learn from them (More and Mishra)."""

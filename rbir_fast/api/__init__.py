@@ -1,1 +1,0 @@
-"""The public functions, and `Index`, which only composes the stages before it."""

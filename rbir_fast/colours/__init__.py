@@ -1,1 +1,0 @@
-"""The MPEG-7 dominant colour descriptor, and search by colour."""

@@ -1,1 +1,0 @@
-"""From what callers hand over, through the descriptor, into the store."""

@@ -1,1 +1,0 @@
-"""From a query, through a shortlist and the exact distance, to hits."""

@@ -1,0 +1,1 @@
+"""Running requests: filter, shortlist, rank, group and page. Also duplicates and clusters."""

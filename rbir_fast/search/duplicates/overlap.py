@@ -1,0 +1,114 @@
+"""Finding where one picture lies in another, and cutting the shared part out of both."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from PIL import Image, ImageChops
+
+from rbir_fast.kernels.alignment import align, detail_likeness
+from rbir_fast.kernels.arrays import F64, U8
+
+# A box is [[left, top], [right, bottom]], in fractions of a picture.
+WHOLE = np.array([[0.0, 0.0], [1.0, 1.0]])
+_INWARDS = np.array([[1], [-1]])
+_SLIVER = 0.012  # A cut of less than this share of a side is no crop.
+_OWN_BORDER = 0.04  # A scan's dark edge may be this wide, and is taken for a frame.
+_FRAME_NOISE = 14  # In 8-bit levels. JPEG rings beside the picture's edge.
+_BANDING = 4  # The sharpest bend, in 8-bit levels, that rounding puts into a gradient.
+_FARTHEST_MOVE = 5  # In pixels. An alignment that goes further has lost its way.
+_SHORTEST = 40  # In pixels: enough to compare at every scale.
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """Two pictures in one orientation.
+
+    Attributes:
+        place: The box that `inner` takes up on `outer`. It may reach beyond it.
+        frames: How wide (across, down) the frame of `inner` is, and that of `outer`.
+    """
+
+    inner: Image.Image
+    outer: Image.Image
+    place: F64
+    frames: tuple[F64, F64] = (WHOLE[0], WHOLE[0])
+
+    @property
+    def span(self) -> F64:
+        span: F64 = self.place[1] - self.place[0]
+        return span
+
+    @property
+    def is_whole(self) -> bool:
+        return bool(np.abs(self.place - WHOLE).max() <= _SLIVER)
+
+    def within_frames(self) -> Self:
+        return replace(self, frames=(_frame(self.inner), _frame(self.outer)))
+
+    def aligned(self, side: int) -> tuple[Self, float]:
+        """Correct `place` at that resolution, and return also how alike the detail is."""
+        size = np.minimum(self.inner.size, self.outer.size * self.span)
+        size = np.maximum(size * min(side / size.max(), 1), _SHORTEST / 2)
+        columns, rows = (self.frames[0] * size + 2.5).astype(int).tolist()
+        warp = np.column_stack([np.diag(self.span), self.place.mean(axis=0) - 0.5])
+        fixed, moving = _grey(self.inner, size), _grey(self.outer, size / self.span)
+        kept, seen = align(fixed, moving, (columns, rows), warp)
+        if np.abs(np.diff(kept, 2)).max() <= _BANDING:
+            return self, 0.0  # One gradient is a turned crop of many others.
+        # Any rotation is dropped here, so a tilted second shot will not pass for a copy.
+        place = 0.5 + warp[:, 2] + warp.diagonal() * (WHOLE - 0.5)
+        if np.abs(place - self.place).max() * side < _FARTHEST_MOVE:
+            return replace(self, place=place), detail_likeness(kept, seen)
+        return self, 0.0
+
+    def shows_more(self) -> tuple[bool, bool]:
+        """Tell, of `inner` and of `outer`, whether it has content that the other lacks."""
+        inner, outer = self._contents()
+        beyond = _INWARDS * (outer - inner)
+        slacks = np.where(self.frames, _OWN_BORDER, _SLIVER)
+        return bool((beyond > slacks[1]).any()), bool((-beyond > slacks[0]).any())
+
+    def shared(self) -> tuple[Image.Image, Image.Image]:
+        """Return the part that both show, at the resolution of the coarser."""
+        inner, outer = self._contents()
+        box = _INWARDS * np.maximum(_INWARDS * inner, _INWARDS * outer)
+        size = (box[1] - box[0]) * np.minimum(self.inner.size / self.span, self.outer.size)
+        on_inner = (box - self.place[0]) / self.span
+        return _cut(self.inner, on_inner, size), _cut(self.outer, box, size)
+
+    def _contents(self) -> tuple[F64, F64]:
+        """Return what lies within each frame, as boxes on `outer`."""
+        if self.is_whole:
+            return self.place, WHOLE  # Neither was framed, so a plain border is content too.
+        inner, outer = (WHOLE + _INWARDS * frame for frame in self.frames)
+        return self.place[0] + inner * self.span, outer
+
+
+def _grey(picture: Image.Image, size: F64) -> U8:
+    width, height = np.rint(size).astype(int).tolist()
+    return np.array(picture.convert("L").resize((width, height), Image.Resampling.BILINEAR))
+
+
+def _cut(picture: Image.Image, box: F64, size: F64) -> Image.Image:
+    width, height = np.rint(size).clip(_SHORTEST).astype(int).tolist()
+    left, top, right, bottom = (box.clip(0, 1) * picture.size).ravel().tolist()
+    return picture.resize((width, height), Image.Resampling.BICUBIC, (left, top, right, bottom))
+
+
+def _frame(picture: Image.Image) -> F64:
+    """Return the widths of a plain border. A margin round text or a product has no clear edge."""
+    plain = Image.new("RGB", picture.size, picture.getpixel((0, 0)))
+    marked = np.asarray(ImageChops.difference(picture, plain).convert("L")) > _FRAME_NOISE
+    shares = marked.mean(axis=0, dtype=np.float32), marked.mean(axis=1, dtype=np.float32)
+    depths = np.array([(np.maximum(line, line[::-1]) > 0.1).argmax() for line in shares])
+    widths: F64 = np.where(depths, depths + 1, 0) / picture.size
+    if not 0 < widths.max() < 0.2:
+        return np.zeros(2)
+    edges = [
+        (shares[axis][depth : depth + 5].max() + shares[axis][::-1][depth : depth + 5].max())
+        / (2 - 4 * widths[1 - axis])
+        for axis, depth in enumerate(depths)
+        if depth
+    ]
+    return widths if np.mean(edges) > 0.55 else np.zeros(2)

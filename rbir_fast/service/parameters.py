@@ -1,0 +1,133 @@
+"""The parameters of requests. Those of searches and filters come from the library's own."""
+
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from fastapi import UploadFile
+from pydantic import Field, Json, create_model
+
+import rbir_fast as rbir
+from rbir_fast.service.wire import Fields, QueryString
+
+_PLACES = ("top", "middle", "bottom")
+# A server is shared, so it allows less than the library does.
+_BOUNDS: dict[str, dict[str, Any]] = {
+    "k": {"ge": 1, "le": 1000},
+    "offset": {"ge": 0, "le": 10_000},
+    "id": {"max_length": 16},
+    "only_id": {"max_length": 10_000},
+    "exclude_id": {"max_length": 10_000},
+}
+
+Id = Annotated[str, Field(description="An image's id.")]
+Words = Annotated[list[str], Field(max_length=64)]
+JsonObject = Json[dict[str, Any]]
+
+
+def _model_of(kind: type[rbir.Filters]) -> Any:
+    """Pictures are left out: they come as uploads, so that no request can name a file."""
+    fields: dict[str, Any] = {}
+    for name, option in kind.options().items():
+        if option.kind:
+            one: Any = Literal.__getitem__(tuple(option.choices)) if option.choices else option.kind
+            bounds = _BOUNDS.get(option.flag, {"max_length": 64} if option.many else {})
+            default = [] if option.many else getattr(kind, name)
+            form = list[one] if option.many else one if default is not None else one | None
+            fields[option.flag] = form, Field(default, description=f"{option.help}.", **bounds)
+    return create_model(f"{kind.__name__}Options", __base__=QueryString, **fields)
+
+
+if TYPE_CHECKING:
+    _Filters = _Request = QueryString
+else:
+    _Filters, _Request = _model_of(rbir.Filters), _model_of(rbir.Request)
+
+
+class Filtered(_Filters):
+    def filters(self) -> dict[str, Any]:
+        return dict(vars(rbir.Filters.parse(self.given())))
+
+
+class Search(_Request):
+    top: Words = Field(default_factory=list)
+    """Region concepts that a hit must have in its top third."""
+    middle: Words = Field(default_factory=list)
+    """The same for the middle third."""
+    bottom: Words = Field(default_factory=list)
+    """The same for the bottom third."""
+    matches: bool = False
+    """Say which region matched which."""
+
+    def request(self, **pictures: bytes | None) -> rbir.Request:
+        flags = self.given()
+        placed = [f"{word}:{place}" for place in _PLACES for word in flags.get(place, ())]
+        flags["keyword"] = [*flags.get("keyword", ()), *placed]
+        return rbir.Request.parse(flags, **pictures)
+
+
+class Listing(Filtered):
+    after: Id | None = None
+    limit: int = Field(100, ge=1, le=10_000)
+
+
+class Duplicates(Filtered):
+    likeness: float = Field(0.95, ge=0, le=1)
+    """0.99 leaves out edited copies, and 0.8 adds similar pictures."""
+
+
+class Clusters(Filtered):
+    n: int = Field(ge=1, le=1000)
+    """How many."""
+
+
+class Stored(QueryString):
+    id: Id
+
+
+class Tagged(Stored):
+    replace: bool = False
+    """First remove the image's tags, except those that a named person gave."""
+
+
+class Worded(Stored):
+    word: Words = Field(min_length=1)
+
+
+class Syncing(QueryString):
+    dry_run: bool = False
+    """Only count what would change."""
+
+
+class Upload(Fields):
+    image: UploadFile
+    """An encoded image; or for an index of vectors, one as JSON or `.npy`."""
+
+    def read(self) -> bytes:
+        return self.image.file.read()
+
+
+class Example(Upload):
+    mask: UploadFile | None = None
+    """A picture of the same size, whose white pixels mark the part to search for."""
+
+
+class NewImage(Upload):
+    metadata: JsonObject | None = None
+    """A JSON object. Without it, what is stored stays."""
+
+
+class Side(QueryString):
+    side: int = Field(256, ge=1, le=2048)
+    """The longest side in pixels. Nothing is enlarged."""
+
+
+class Annotating(QueryString):
+    n: int | None = Field(None, ge=1, le=100)
+    """How many words. The default is 5."""
+
+
+class StoredSide(Stored, Side):
+    pass
+
+
+class StoredAnnotating(Stored, Annotating):
+    pass

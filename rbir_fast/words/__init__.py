@@ -1,0 +1,1 @@
+"""Tags, concepts and annotators: all that puts words to pictures."""

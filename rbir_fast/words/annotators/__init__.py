@@ -1,0 +1,1 @@
+"""Learning from the given tags to predict words for other images."""
