@@ -119,10 +119,11 @@ def add_cache_option(parser):
 
 
 @contextlib.contextmanager
-def open_corpus(descriptor, cache=None):
-    """Yield an index of Corel, Stanford and the sampled images, whose ids are their paths."""
-    train, test = splits()
-    paths = dict.fromkeys([*(p.path for p in datasets.corel()), *train.paths, *test.paths])
+def open_corpus(descriptor, cache=None, paths=None):
+    """Yield an index whose ids are paths: by default of Corel, Stanford and the sampled images."""
+    if paths is None:
+        train, test = splits()
+        paths = dict.fromkeys([*(p.path for p in datasets.corel()), *train.paths, *test.paths])
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(cache or scratch)
         folder.mkdir(parents=True, exist_ok=True)
@@ -137,5 +138,5 @@ def signatures_of(index, paths):
 
 
 def load_signatures(descriptor, paths, cache=None):
-    with open_corpus(descriptor, cache) as index:
+    with open_corpus(descriptor, cache, paths) as index:
         return signatures_of(index, paths)

@@ -36,6 +36,7 @@ class Recipe:
         views: How many versions of each image are described, the original included.
         none_bias: Added to the output for None, after training.
         samples, scenes, keywords, teacher: The weight of each kind of label in the loss.
+        taught_by: The descriptor whose shipped network is the teacher. It has the same regions.
         context: Whether the network sees the image's key, or the region alone.
     """
 
@@ -50,13 +51,16 @@ class Recipe:
     scenes: float = 0.5
     keywords: float = 1.0
     teacher: float = 2.0
+    taught_by: str | None = None
     context: bool = True
 
 
 # Chosen with `python -m bench.concepts.train --validate`, which sees no test data.
 RECIPES = {
     "deep": Recipe(steps=600, views=1, key_dropout=0.7, region_dropout=0.25, none_bias=-0.4),
-    "fast": Recipe(steps=1500, views=6, key_dropout=0.6, region_dropout=0.2, none_bias=-0.4),
+    "fast": Recipe(
+        steps=1500, views=6, key_dropout=0.6, region_dropout=0.2, none_bias=-0.4, taught_by="deep"
+    ),
 }
 
 

@@ -1,96 +1,111 @@
 """Train the concept models that ship with the package.
 
-    python -m bench.concepts.train               # writes to rbir_fast/concepts/
-    python -m bench.concepts.train --validate    # three folds of the training data; writes nothing
+    python -m bench.concepts.train deep fast paper    # writes encoders/fitted/NAME-concepts.npz
+    python -m bench.concepts.train fast --validate    # three folds of the training data
 
-It needs the "deep" extra: PyTorch fits the networks, and the "deep" one teaches the "fast" one.
+PyTorch fits the networks. A descriptor gets one if it has a `Recipe`, and otherwise only the tree.
+Train a teacher before its pupil, which reads the teacher's shipped model.
 """
 
 import argparse
 import json
+import tempfile
+from pathlib import Path
 
 import numpy as np
 
+import rbir_fast as rbir
 from bench.concepts import data, network, scores
-from bench.concepts.data import constants_digest
 from bench.concepts.network import RECIPES
+from bench.internals import concepts_file, shipped_labeller
 from rbir_fast.encoders.paper import from_vectors
 from rbir_fast.kernels.labelling import region_features
 from rbir_fast.model.signature import block_of
-from rbir_fast.words.concepts import shipped
+from rbir_fast.words.concepts.examples import Marked
 from rbir_fast.words.concepts.taught import Regions
 from rbir_fast.words.concepts.tree import learn_tree
 
 _TYPICAL_AXES = 48
 
 
-def train_networks(split, signatures, views):
-    deep = network.train(split, signatures["deep"], views["deep"], RECIPES["deep"])
-    teacher = network.opinions(deep, signatures["deep"])
-    fast = network.train(split, signatures["fast"], views["fast"], RECIPES["fast"], teacher)
-    return {"fast": fast, "deep": deep}
-
-
-def describe_population(signatures, paper_signatures):
-    """Return the map to the paper's features, and the mean and main axes of typical regions.
-
-    Every descriptor has the same regions, so the map is a plain regression.
-    """
-    regions = Regions.of(block_of(list(signatures.values())))
-    features = region_features(regions.vectors, regions.geometry).astype(float)
-    targets = from_vectors(np.concatenate([paper_signatures[path].vectors for path in signatures]))
-    size = regions.vectors.shape[1]
-    inputs = np.column_stack([features[:, :size], np.ones(len(features))])
-    *of_vector, offset = np.linalg.lstsq(inputs, targets)[0]
-    weights = np.zeros((len(offset), features.shape[1]), np.float32)
-    weights[:, :size] = np.transpose(of_vector)
-    variances, axes = np.linalg.eigh(np.cov(regions.features().T))
+def typical_regions(signatures):
+    """Return the mean and main axes of regions, which teaching uses while an index is small."""
+    features = Regions.of(block_of(list(signatures.values()))).features()
+    variances, axes = np.linalg.eigh(np.cov(features.T))
     return {
-        "paper_weights": weights,
-        "paper_offset": offset.astype(np.float32),
-        "typical_mean": regions.features().mean(axis=0).astype(np.float16),
+        "typical_mean": features.mean(axis=0).astype(np.float16),
         "typical_axes": (axes * np.sqrt(variances.clip(0))).T[-_TYPICAL_AXES:].astype(np.float16),
     }
 
 
-def validate(split, signatures, views):
-    results = {name: [] for name in RECIPES}
+def map_to_paper(signatures, paper_signatures):
+    """Regress the paper's colour and texture, of the pixels that a region covers, on its vector."""
+    cover, targets = [], []
+    for path, signature in signatures.items():
+        paper = paper_signatures[path]
+        shares = data.shares(signature, paper.labels, len(paper.vectors) + 1)[:, :-1]
+        cover.append(shares.sum(axis=1, keepdims=True))
+        targets.append(shares @ from_vectors(paper.vectors))
+    _, _, vectors, geometry = block_of(list(signatures.values()))
+    features, size = region_features(vectors, geometry), vectors.shape[1]
+    inputs = np.column_stack([features[:, :size], np.ones(len(features))]) * np.vstack(cover)
+    *of_vector, offset = np.linalg.lstsq(inputs, np.vstack(targets))[0]
+    weights = np.zeros((len(offset), features.shape[1]), np.float32)
+    weights[:, :size] = np.transpose(of_vector)
+    return {"paper_weights": weights, "paper_offset": offset.astype(np.float32)}
+
+
+def trainer(name, split, signatures, cache):
+    """Return a function that fits the descriptor's network to any part of the split."""
+    recipe, opinions = RECIPES[name], None
+    views = network.views_of(signatures, recipe.views)
+    if teacher := recipe.taught_by:
+        seen = data.load_signatures(teacher, split.paths, cache)
+        opinions = network.opinions(shipped_labeller(teacher), seen)
+    return lambda part: network.train(part, signatures, views, recipe, opinions)
+
+
+def validate(name, split, cache):
+    """A teacher has seen every fold, so its pupil's figures are a little high."""
+    signatures = data.load_signatures(name, split.paths, cache)
+    fit, rows = trainer(name, split, signatures, cache), []
     for fitted, held in data.folds(split):
-        for name, model in train_networks(fitted, signatures, views).items():
-            own = signatures[name]
-            accuracy = scores.accuracies(model, held.samples, own)
-            # A fold has a third as many images as the test, so a third as many are taken.
-            precision = scores.keyword_precisions(model, held.photographs, own, k=7)
-            rejected = scores.none_rate(model, held.scenes, own)
-            results[name].append([scores.mean(accuracy), rejected, scores.mean(precision)])
-    for name, rows in results.items():
-        print("{}: accuracy {:.3f}, None {:.3f}, P@7 {:.3f}".format(name, *np.mean(rows, axis=0)))
+        model = fit(fitted)
+        accuracy = scores.accuracies(model, held.samples, signatures)
+        # A fold has a third as many images as the test, so a third as many are taken.
+        precision = scores.keyword_precisions(model, held.photographs, signatures, k=7)
+        rejected = scores.none_rate(model, held.scenes, signatures)
+        rows.append([scores.mean(accuracy), rejected, scores.mean(precision)])
+    print("{}: accuracy {:.3f}, None {:.3f}, P@7 {:.3f}".format(name, *np.mean(rows, axis=0)))
+
+
+def write_models(name, split, cache):
+    signatures, file = data.load_signatures(name, split.paths, cache), concepts_file(name)
+    arrays = typical_regions(signatures) | {"constants": np.array(data.constants_digest(name))}
+    arrays |= map_to_paper(signatures, data.load_signatures("paper", split.paths, cache))
+    if name in RECIPES:
+        for part, array in trainer(name, split, signatures, cache)(split).as_arrays().items():
+            arrays[part] = array if part == "words" else array.astype(np.float16)
+    marked = [
+        Marked(sample.concept, signatures[sample.path], sample.region(signatures[sample.path]))
+        for sample in split.samples
+    ]
+    with tempfile.TemporaryDirectory() as scratch:  # The tree is learned through the new map.
+        np.savez(draft := Path(scratch, "draft.npz"), **arrays)
+        tree = learn_tree(marked, draft)
+    np.savez_compressed(file, **arrays, tree=json.dumps(tree.as_dict()).encode())
+    print(f"wrote {file}")
 
 
 def main():
     parser = argparse.ArgumentParser(description="Train the shipped concept models.")
-    parser.add_argument("--validate", action="store_true")
+    parser.add_argument("descriptors", nargs="+", choices=rbir.DESCRIPTORS)
+    parser.add_argument("--validate", action="store_true", help="score folds, and write nothing")
     data.add_cache_option(parser)
     arguments = parser.parse_args()
     split, _ = data.splits()
-    signatures = {name: data.load_signatures(name, split.paths, arguments.cache) for name in SPECS}
-    views = {name: network.views_of(signatures[name], r.views) for name, r in RECIPES.items()}
-    if arguments.validate:
-        validate(split, signatures, views)
-        return
-    networks = train_networks(split, signatures, views)
-    for name in SPECS:
-        arrays = describe_population(signatures[name], signatures["paper"])
-        for part, array in networks[name].as_arrays().items() if name in networks else ():
-            arrays[part] = array if part == "words" else array.astype(np.float16)
-        arrays["constants"] = np.array(constants_digest(name))
-        np.savez_compressed(shipped.FOLDER / f"{name}.npz", **arrays)
-    trees = {}
-    for name, own in signatures.items():
-        marked = [(s.concept, own[s.path], s.region(own[s.path])) for s in split.samples]
-        trees[name] = learn_tree(marked, name).as_dict()
-    shipped.TREES.write_text(json.dumps(trees) + "\n", encoding="utf-8")
-    print(f"wrote the models to {shipped.FOLDER}")
+    for name in arguments.descriptors:
+        (validate if arguments.validate else write_models)(name, split, arguments.cache)
 
 
 if __name__ == "__main__":

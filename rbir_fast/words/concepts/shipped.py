@@ -15,6 +15,6 @@ def shipped_arrays(file: Path | None) -> dict[str, Array]:
 
 
 def for_the_tree(file: Path | None) -> dict[str, Array]:
-    if "tree" not in (arrays := shipped_arrays(file)):
+    if "paper_weights" not in (arrays := shipped_arrays(file)):
         raise ModelError("the fuzzy-ID3 tree needs colour and texture, which this descriptor lacks")
     return arrays
