@@ -394,16 +394,31 @@ class Index:
         *,
         id: str | None = None,
         method: str | None = None,
+        words: Ids | None = None,
     ) -> list[Tag]:
         """Return words for an image or a stored one, best first. Nothing is stored.
 
         Args:
-            n: The most words to return. The default is 5.
+            n: The most words to return. The default is 5, or all of `words`.
             method: Which trained annotator to ask. The default is the one trained last.
+            words: Score these instead, each with a box, if the descriptor takes text.
         """
-        most = 5 if n is None else arguments.count("n", n)
-        annotator = self._collection.read(functools.partial(self._annotators.get, method=method))
-        return self._annotators.annotate(annotator, self._signature_of(image, id), most)
+        most = None if n is None else arguments.count("n", n)
+        if words is None:
+            signature = self._signature_of(image, id)
+            annotator = self._collection.read(lambda c, v: self._annotators.get(c, v, method))
+            with self._database.read() as connection:
+                unwanted = (
+                    set() if id is None else tags.rejected_for(connection, arguments.image_id(id))
+                )
+            found = self._annotators.annotate(annotator, signature, (most or 5) + len(unwanted))
+            return [tag for tag in found if tag.word not in unwanted][: most or 5]
+        if method is not None:
+            raise ArgumentError("words are scored without an annotator: leave out the method")
+        own = list(dict.fromkeys(arguments.text("a word", w) for w in arguments.several(words)))
+        from rbir_fast.search import probes
+
+        return probes.score_words(self._describer, self._signature_of(image, id), own)[:most]
 
     def annotate_all(
         self,

@@ -7,7 +7,7 @@ from sqlite3 import Connection
 from typing import NamedTuple
 
 from rbir_fast.imaging.files import is_same_file
-from rbir_fast.ingest.identity import File, Matching, very_file
+from rbir_fast.ingest.identity import File, Matching, is_same_picture, very_file
 from rbir_fast.ingest.jobs import stamp_of
 from rbir_fast.model.items import Entry
 from rbir_fast.store import pictures, records, writing
@@ -89,12 +89,19 @@ class Settler:
         # The disk is looked at before writing begins, since that can mean analysing more files.
         with self._database.read() as connection:
             known, _ = _candidates(connection, files)
-        other_names = _other_names(files, known)
+            sketch_of = functools.partial(pictures.sketch_of, connection)
+            in_place = [
+                one
+                for one in known
+                if not one.waits
+                and (one.path not in files or is_same_picture(one, files[one.path], sketch_of))
+            ]
+        other_names = _other_names(files, in_place)
         files = {path: file for path, file in files.items() if path not in other_names}
         elsewhere = self._elsewhere(one for one in known if not one.waits and one.path not in files)
         with self._database.write() as connection:
             spare = pictures.known_by(connection, "path", list(other_names))
-            writing.remove(connection, [one.row for one in spare if not (one.worded or one.waits)])
+            pictures.set_aside(connection, [one.row for one in spare if not one.waits])
             known, former = _candidates(connection, files)
             matching = Matching(files, elsewhere, functools.partial(pictures.sketch_of, connection))
             matching.run(known, former)
@@ -118,20 +125,19 @@ class Settler:
         files, heirs = matching.files, matching.heirs
         going = [(one, files[path]) for path, picture in heirs.items() for one in picture]
         ids = {one.row: one.id if one.has_own_id else file.path for one, file in going}
-        copied = {path: one.row for path, one in matching.returned.items() if path not in heirs}
-        inherited = _words(connection, copied)
+        had = {p: pictures.take_former_file(connection, k) for p, k in matching.returned.items()}
+        inherited = {path: words for path, words in had.items() if words and path not in heirs}
         waiting = pictures.words_of(connection, [one.row for one, _ in going if one.waits])
         for one, file in going:
             if words := waiting.get(one.row):
                 same = one.digest == file.digest
                 inherited[ids[one.row]] = words if same else words._replace(predictions=[])
 
-        displaced = [one for one in known if one.path in files and not one.waits]
-        pictures.set_aside(connection, [one.row for one in displaced if one.row not in ids])
         moved = [(one, file) for one, file in going if one.path != file.path]
-        pictures.drop_former_files(connection, list(matching.returned.values()))
         guessed = [one for one, file in moved if one.worded and very_file(one) != very_file(file)]
         pictures.remember_files(connection, guessed)
+        displaced = [one for one in known if one.path in files and not one.waits]
+        pictures.set_aside(connection, [one.row for one in displaced if one.row not in ids])
         moves = {one.row: (ids[one.row], f.path, f.stamp) for one, f in moved if not one.waits}
         writing.move(connection, moves)
 
@@ -179,12 +185,11 @@ def _candidates(
     return [k for k in known.values() if not (k.waits and k.has_own_id) or k.row in usable], former
 
 
-def _other_names(files: Mapping[str, File], known: Sequence[Known]) -> dict[str, str]:
+def _other_names(files: Mapping[str, File], present: Sequence[Known]) -> dict[str, str]:
     """Map each path that only leads to a file with a better name, to that name.
 
     A name with words is best, then one that is stored. Two names that both have words both stay.
     """
-    present = [one for one in known if not one.waits]
     stored, worded = {one.path for one in present}, {one.path for one in present if one.worded}
     by_inode: dict[int, dict[str, None]] = collections.defaultdict(dict)
     for one in (*present, *files.values()):

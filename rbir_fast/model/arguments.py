@@ -81,7 +81,7 @@ def one_of(name: str, value: Any, choices: Collection[str]) -> str:
 
 def callback(name: str, value: Any) -> Callable[..., Any]:
     """Return a function, which for None does nothing."""
-    if not (value is None or callable(value)):
+    if not (value is None or callable(value)) or isinstance(value, type):
         raise wrong(name, "a function", value)
     return (lambda *_: None) if value is None else value
 

@@ -93,13 +93,20 @@ def former_files(connection: Connection, digests: Sequence[bytes]) -> list[Known
 
 
 def remember_files(connection: Connection, left: Sequence[Known]) -> None:
-    files = [(k.row, to_blob(k.path), pack_stamp(k.stamp), k.digest) for k in left if k.stamp]
-    connection.executemany("REPLACE INTO former_files VALUES (?, ?, ?, ?)", files)
+    words = words_of(connection, [one.row for one in left])
+    files = [
+        (one.row, to_blob(one.path), pack_stamp(one.stamp), one.digest, json.dumps(words[one.row]))
+        for one in left
+        if one.stamp
+    ]
+    connection.executemany("REPLACE INTO former_files VALUES (?, ?, ?, ?, ?)", files)
 
 
-def drop_former_files(connection: Connection, files: Sequence[Known]) -> None:
-    query = "DELETE FROM former_files WHERE digest = ? AND path = ?"
-    connection.executemany(query, [(one.digest, to_blob(one.path)) for one in files])
+def take_former_file(connection: Connection, file: Known) -> Words | None:
+    """Forget a file that has come back, and return the words that it had."""
+    query = "DELETE FROM former_files WHERE row = ? AND path = ? RETURNING words"
+    found = connection.execute(query, (file.row, to_blob(file.path))).fetchall()
+    return Words(*json.loads(found[0][0])) if found else None
 
 
 def sketch_of(connection: Connection, known: Known) -> Sketched:

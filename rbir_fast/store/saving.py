@@ -117,9 +117,8 @@ class Saver:
             _log.warning("searches will scan more than they need to: %s", error)
 
     def _save(self, workers: int, rebuild: bool) -> None:
-        damaged = bool(
-            self.damaged_files()
-        )  # What is mapped may have changed since it was checked.
+        # What is mapped may have changed since it was checked.
+        damaged = bool(self.damaged_files())
         with self._database.read() as connection:
             view, saved = self._view_of(connection, damaged), Manifest.read(connection)
         view.snapshot.damaged = False

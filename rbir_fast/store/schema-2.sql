@@ -32,12 +32,14 @@ CREATE INDEX waiting_by_digest ON waiting (digest);
 CREATE INDEX waiting_by_inode ON waiting (inode);
 CREATE INDEX waiting_by_look ON waiting (look);
 
--- Files that a picture, present or waiting, was taken to have left, and that may return.
+-- Files that a picture, present or waiting, was taken to have left, and that may return. `words`
+-- is what it had then.
 CREATE TABLE former_files (
     row INTEGER NOT NULL,
     path BLOB NOT NULL,
     stamp BLOB NOT NULL,
     digest BLOB NOT NULL,
+    words TEXT NOT NULL,
     PRIMARY KEY (row, path)
 ) WITHOUT ROWID;
 CREATE INDEX former_files_by_digest ON former_files (digest);

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rbir_fast.kernels.arrays import F32, I64
-from rbir_fast.store.values import distinct, insert, parse_rows, select_in, select_rows
+from rbir_fast.store.values import distinct, insert, parse_rows, select_in, select_rows, to_blob
 
 THE_FILE = "(file)"  # The person to whom the keywords in a file or its sidecar are put down.
 _TABLES = {"tags": "word, person", "predictions": "word, score", "rejections": "word"}
@@ -131,3 +131,8 @@ def votes(connection: Connection) -> Iterator[tuple[str, I64, F32]]:
     """Yield each word, commonest first, with its rows and the share of their taggers who agree."""
     for word, rows, shares in connection.execute(_VOTES):
         yield word, parse_rows(rows), np.fromstring(shares, np.float32, sep=",")
+
+
+def rejected_for(connection: Connection, id: str) -> set[str]:
+    query = "SELECT word FROM rejections JOIN images USING (row) WHERE id = ?"
+    return {word for (word,) in connection.execute(query, (to_blob(id),))}

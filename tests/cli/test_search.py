@@ -100,5 +100,5 @@ def test_a_renamed_file_keeps_its_tags_and_metadata_when_pruned(cli, database, p
     cli("get", database, photos / "beach-0.jpg", "--set-metadata", '{"year": 2024}')
     (photos / "beach-0.jpg").rename(photos / "renamed.jpg")
     cli("index", database, photos)
-    assert cli("prune", database, photos)[1].endswith("1 removed\n")
+    assert cli("prune", database, photos)[1] == "0 removed\n"
     assert found(cli, database, "--keyword", "mine", "--where", '{"year": 2024}') == ["renamed.jpg"]

@@ -12,6 +12,7 @@ import pytest
 
 import rbir_fast as rbir
 from rbir_fast.ingest import pipeline
+from rbir_fast.store import writing
 
 
 @pytest.fixture
@@ -125,16 +126,16 @@ def test_progress_counts_what_is_stored_and_can_cancel(workers, empty, scenes, s
 
 
 def test_ctrl_c_keeps_what_was_finished(tmp_path, photos, cli, monkeypatch, small_commits):
-    put = pipeline.records.put
+    put = writing.put
 
-    def interrupted(connection, entries):
-        added = put(connection, entries)
+    def interrupted(connection, *given):
+        added = put(connection, *given)
         if connection.execute("SELECT images FROM state").fetchone()[0] > 5:
             raise KeyboardInterrupt
         return added
 
     with monkeypatch.context() as patch:
-        patch.setattr(pipeline.records, "put", interrupted)
+        patch.setattr(writing, "put", interrupted)
         assert cli("index", tmp_path / "db", photos, "--workers", 2)[0] == 130
     assert cli("index", tmp_path / "db", photos)[1] == "7 added, 5 unchanged, 0 failed\n"
 
@@ -213,7 +214,7 @@ def test_a_keyword_that_nothing_has_and_one_that_is_unknown(empty, cli):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ("PRAGMA user_version = 2", "has format 2"),
+        ("PRAGMA user_version = 3", "has format 3"),
         ("UPDATE state SET descriptor = 'later'", "'later'"),
         ("UPDATE state SET descriptor_version = 99", "version 99"),
         ("UPDATE state SET descriptor = 'paper'", "not 'fast'"),

@@ -87,9 +87,9 @@ def test_links(tmp_path, photos, scenes, scan, empty):
     for name, target in links.items():
         (photos / name).symlink_to(target)
     added, _, failed = scan(photos)
-    assert added == 14
+    assert added == 13
     assert set(failed) == {str(photos / n) for n in ("dangling.jpg", "unmounted", "itself.jpg")}
-    assert photos / "link.jpg" in empty
+    assert photos / "link.jpg" not in empty
     assert photos / "away-2/far.jpg" in empty
 
 
@@ -152,7 +152,7 @@ def test_only_new_content_is_analysed(photos, scenes, scan, empty, analysed):
     renamed.rename(photos / "renamed.jpg")
     shutil.copy(copied, photos / "copy.jpg")
     touched.touch()
-    assert scan(photos) == (2, 11, {})
+    assert scan(photos) == (1, 11, {})
     assert len(analysed) == 12
 
     # The same length and modification time, as after an editor that preserves them.

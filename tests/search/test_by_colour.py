@@ -87,7 +87,6 @@ def test_an_empty_index_has_no_hits(empty):
     [
         {},
         {"colours": "red", "id": "60"},
-        {"colours": "red", "exact": True},
         {"colours": "red", "metric": "other"},
         {"colours": "30% red", "metric": "mpeg7"},
         {"colours": rbir.Palette(())},

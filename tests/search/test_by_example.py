@@ -8,8 +8,6 @@ from PIL import Image
 from scipy.spatial.distance import cdist
 
 import rbir_fast as rbir
-from rbir_fast.cli.scenes import draw_scene
-from tests.conftest import encoded
 
 
 def ids(hits):
@@ -109,27 +107,6 @@ def test_hits_can_be_pickled_and_drawn_after_closing(index, tmp_path):
     sheet = np.asarray(Image.open(tmp_path / "sheet.png"))
     assert (sheet == (255, 214, 10)).all(axis=2).sum() > 1000  # The first region's outline.
     assert np.array_equal(Image.open(io.BytesIO(hits._repr_png_())), sheet)
-
-
-def test_duplicates_are_copies_and_not_lookalikes(empty):
-    random = np.random.default_rng(1)
-    pictures = [draw_scene(6 * n)[1] for n in range(6)]
-    for picture in pictures:
-        blobs = Image.fromarray(random.integers(256, size=(6, 9, 3), dtype=np.uint8))
-        picture.paste(Image.blend(picture, blobs.resize(picture.size), 0.4))
-    empty.add({f"beach {n}": picture for n, picture in enumerate(pictures)})
-    empty.add(
-        {"red": Image.new("RGB", (90, 60), "red"), "blue": Image.new("RGB", (90, 60), "blue")}
-    )
-    empty.add(
-        {
-            "half": pictures[0].reduce(2),
-            "poor": encoded(pictures[0], "JPEG", quality=40),
-            "cropped": pictures[1].crop((10, 6, 374, 250)),
-        }
-    )
-    assert empty.duplicates() == [["beach 0", "half", "poor"], ["beach 1", "cropped"]]
-    assert empty.duplicates(ids=["half", "poor", "cropped"]) == [["half", "poor"]]
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 import rbir_fast as rbir
 from bench.safety import pictures
-from rbir_fast.store import records, snapshot
+from rbir_fast.store import snapshot, writing
 
 ids = st.sampled_from([*"abcdefghij", "é", "\udcff"])
 numbers = st.integers(0, 7)
@@ -27,7 +27,7 @@ class IndexAgainstDictionary(RuleBasedStateMachine):
         self.handles = [rbir.Index(self.folder, create=True), rbir.Index(self.folder)]
         self.patches = [
             mock.patch.object(snapshot, "TAIL_LIMIT", 8),
-            mock.patch.object(records, "REMOVALS_KEPT", 3),
+            mock.patch.object(writing, "REMOVALS_KEPT", 3),
         ]
         for patch in self.patches:
             patch.start()

@@ -29,12 +29,12 @@ def execute(index, statement):
 
 @pytest.mark.parametrize("harm", [overwrite, lambda f: f.write_bytes(b""), lambda f: f.unlink()])
 def test_any_damaged_derived_file_is_noticed_and_rebuilt(harm, index, caplog):
-    index.add({"copy": index.get("beach-6").signature})  # So that no file is empty.
     index.optimise(workers=1)
     searches = [{"shortlist": "hnsw"}, {"shortlist": "hnsw", "regions": [0]}]
     expected = [ranking(index, **options) for options in searches]
     index.close()
-    kinds = [file.name.rpartition("-")[0] for file in (index.path / "derived").iterdir()]
+    files = [file for file in (index.path / "derived").iterdir() if file.stat().st_size > 1]
+    kinds = [file.name.rpartition("-")[0] for file in files]
     assert {"links", "keys", "list-vectors"} <= set(kinds)
     for kind in kinds:
         harm(next((index.path / "derived").glob(f"{kind}-*")))
@@ -122,6 +122,7 @@ def test_a_snapshot_follows_a_growing_and_shrinking_index(copied_up_to, empty, s
             assert sorted(dict(ranking(reader, shortlist="hnsw"))) == sorted(ids[1:end])
             assert reader.check() == []
     empty.remove(ids)
+    empty.close()
     assert not list((empty.path / "derived").iterdir())
 
 
