@@ -33,7 +33,7 @@ from rbir_fast.model.part import Part
 from rbir_fast.model.signature import Signature, Size, Spec
 
 _LONGEST_VECTOR = 16384  # Squared distances have to fit 32 bits.
-_CONTEXT_LENGTH, _REGION_LENGTH = 256.0, 128.0  # In steps, for vectors of any scale.
+CONTEXT_LENGTH, REGION_LENGTH = 256.0, 128.0  # In steps, for vectors of any scale.
 _DEVIATION = 28  # Of a value in a cosine key. 127 steps are then 4.5 deviations.
 # A plain vector has one region, which is all of a picture that is not there.
 _ALL = np.array([[WHOLE, 0, 0, WHOLE, WHOLE, WHOLE // 2, WHOLE // 2]], np.uint16)
@@ -89,9 +89,10 @@ class Describer:
 
     @property
     def abilities(self) -> dict[str, bool]:
-        return {"text": False}
+        return {"text": hasattr(self.encoder, "encode_text")}
 
     def exported(self, rows: F32) -> F32:
+        """Return the rows of `Index.vectors`, given the embeddings or else the keys."""
         return rows
 
     def load(self) -> None:
@@ -179,8 +180,8 @@ class Describer:
             context = spread(context[None], _DEVIATION * math.sqrt(spec.key_size))[0]
         elif not trait(self.encoder, "in_steps"):
             context, regions = (
-                spread(context[None], _CONTEXT_LENGTH)[0],
-                spread(regions, _REGION_LENGTH),
+                spread(context[None], CONTEXT_LENGTH)[0],
+                spread(regions, REGION_LENGTH),
             )
         key, vectors = pack_vectors(context, regions, geometry)
         parts = key, vectors, geometry, palette, maps, *embedding

@@ -24,10 +24,31 @@ class Encoding(NamedTuple):
     labels: U8 | None = None
 
 
+class Probe(NamedTuple):
+    """Something to look for, as weights on an image's vectors. Each has length 1 unless `in_steps`.
+
+    An image's fit is `offset`, plus the product of `context` with its context, plus the largest
+    product of `region` with one of its regions. Its score is the logistic function of that.
+    """
+
+    context: Any
+    region: Any = None
+    offset: float = 0
+
+
 class Encoder(Protocol):
     """A way to describe pictures. Set `name` and `context_size`, and write `encode`.
 
     Threads call `encode` at once. For worker processes, the encoder has to pickle.
+
+    These methods are optional:
+
+    - `load()` prepares a model ahead of its first use.
+    - `encode_text(texts)` lets the index be searched by text. It returns a `Probe` for each text;
+      or a vector, to be compared by cosine with the context and with regions of the same size.
+    - `probe_like(context, region)` returns the `Probe` for an example, whose best fit is about 1.
+      `region` is None for a whole image, and `context` for regions picked from one. With this
+      method, a part is matched to an image's best region and not by the Earth Mover's Distance.
 
     Attributes:
         name: Recorded in the index, which then refuses encoders of another name.

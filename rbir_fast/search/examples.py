@@ -8,17 +8,20 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from rbir_fast.encoders import probing
 from rbir_fast.encoders.describer import Describer
+from rbir_fast.encoders.protocol import Probe
 from rbir_fast.imaging.decoding import load_preview
 from rbir_fast.imaging.palette import Palette, palette
 from rbir_fast.kernels.arrays import F32
 from rbir_fast.kernels.layout import AREA, WHOLE, Block
-from rbir_fast.model.errors import ArgumentError, ModelError
+from rbir_fast.model.errors import ArgumentError
 from rbir_fast.model.part import Part
 from rbir_fast.model.request import Request
-from rbir_fast.model.signature import Signature, Size, block_of, unit_rows
+from rbir_fast.model.signature import Signature, Size, block_of, box_around, boxes_of, unit_rows
 from rbir_fast.model.table import Table
 from rbir_fast.search.colours import ByColour
+from rbir_fast.search.probes import ByProbe, steered_by
 from rbir_fast.search.rankings import ByCosine, ByRegions, ByScores, Ranking, as_key, steered
 from rbir_fast.store import records
 from rbir_fast.store.view import View
@@ -33,6 +36,7 @@ class Examples:
     Attributes:
         signatures: Of the example images, or of the part that was cut out of one.
         part: One that still has to be picked from the example's regions.
+        text: What the request's text looks for.
     """
 
     request: Request
@@ -40,14 +44,12 @@ class Examples:
     signatures: list[Signature] = field(default_factory=list)
     part: Part | None = None
     colours: Palette | None = None
+    text: Probe | None = None
 
     def __post_init__(self) -> None:
         request, describer = self.request, self.describer
         if request.text:
-            raise ModelError(
-                f"an index of {describer.spec.name!r} cannot be searched by text: "
-                "`rbir convert DB NEW --descriptor semantic` makes one that can"
-            )
+            (self.text,) = probing.of_texts(describer, [request.text])
         if request.colours is not None:
             given = request.colours
             self.colours = given if isinstance(given, Palette) else Palette.parse(given)
@@ -66,13 +68,15 @@ class Examples:
         if self.colours:
             return ByColour(self.colours.pack(), self.colours.rest), []
         if not (request.id or request.image):
+            if self.text:
+                return ByProbe(self.text), []
             return ByScores(sum(scores[1:], scores[0])) if scores else Ranking(), []
         ids = (*request.id, *(one for one in request.unlike if isinstance(one, str)))
         located = [records.locate(connection, id) for id in ids]
         positions = [int(table.rows.searchsorted(row)) for row, _ in located]
         if request.by_colour:
             return ByColour(table.palettes[positions[0]].copy()), positions
-        if len(ids) == 1 and not (self.signatures or self.part or request.unlike):
+        if len(ids) == 1 and not (self.signatures or self.part or request.unlike or self.text):
             return _like_stored(table, positions[0], located[0][1]), positions
         spec, describe = self.describer.spec, self.describer.describe
         examples = self.signatures + [
@@ -85,11 +89,11 @@ class Examples:
         return self._like(examples, unlike), positions
 
     def _like(self, examples: list[Signature], unlike: list[Signature]) -> Ranking:
+        if self.part and not self.describer.spec.region_size:
+            raise ArgumentError("this descriptor has no regions: give a box or mask on an image")
+        if self.text or (self.request.part and probing.finds_parts(self.describer)):
+            return self._by_probe(examples, unlike)
         if size := self.describer.spec.embedding_size:
-            if self.part:
-                raise ArgumentError(
-                    "this descriptor has no regions: give a box or mask on an image"
-                )
             if len(examples) == 1 and not unlike:
                 return ByCosine(unit_rows(examples[0].embedding), examples[0].key)
             vectors = unit_rows([one.embedding for one in (*examples, *unlike)]).reshape(-1, size)
@@ -103,6 +107,21 @@ class Examples:
         if self.part:
             ranking.examples, ranking.labels = _picked(examples[0], self.part)
         return ranking
+
+    def _by_probe(self, examples: list[Signature], unlike: list[Signature]) -> ByProbe:
+        describer, first, source = self.describer, examples[0], None
+        if self.part:
+            (_, _, vectors, geometry), labels = _picked(first, self.part)
+            mean = np.average(vectors, axis=0, weights=geometry[:, AREA])
+            towards = [probing.of_regions(describer, mean)]
+            source = labels[geometry[:, AREA].argmax()], box_around(boxes_of(geometry, first.size))
+        elif self.request.part:
+            towards = [probing.of_signature(describer, first, as_part=True)]
+            source = 0, box_around(boxes_of(first.geometry, first.size))
+        else:
+            towards = [probing.of_signature(describer, one) for one in examples]
+        away = [probing.of_signature(describer, one) for one in unlike]
+        return steered_by(self.text, towards, away, source)
 
     def _take_part(self, part: Part) -> None:
         """Describe a box or mask from its own pixels if there are any, or else pick regions."""

@@ -8,15 +8,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rbir_fast.kernels.arrays import I8, I32, I64, Bool
+from rbir_fast.kernels.arrays import F32, I8, I32, I64, Bool
 from rbir_fast.kernels.clustering import k_means
 from rbir_fast.kernels.nearest import nearest_centres, probe_lists
+from rbir_fast.kernels.probing import raise_terms
 from rbir_fast.model.signature import starts_from
 from rbir_fast.model.table import Table
 from rbir_fast.model.threads import in_parallel
 
 _SAMPLES_PER_LIST, _ROUNDS = 32, 5
 _PROBES = 40
+_SHARE_FOR_WEIGHTS = 1 / 10  # Of the lists. A text is near none of them, so it needs more.
 
 
 @dataclass(frozen=True)
@@ -61,3 +63,10 @@ class RegionLists:
         """Return the allowed images that hold about the `count` nearest regions to each part."""
         lists = self.centres, self.starts, self.vectors, self.owners
         return np.unique(probe_lists(parts, lists, allowed, _PROBES, count))
+
+    def raise_terms(self, weights: F32, terms: F32) -> None:
+        """Raise each image's term to the best product with those of its regions that look likely."""
+        promise = np.einsum("ld,d->l", self.centres, weights)
+        count = max(_PROBES, round(_SHARE_FOR_WEIGHTS * len(self.centres)))
+        chosen = np.sort(np.argsort(-promise)[:count])
+        raise_terms(weights, (self.starts, self.vectors, self.owners), chosen, terms)
