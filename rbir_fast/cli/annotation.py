@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from rbir_fast.cli.common import Commands
 
 _METHODS = ("holistic", "rules")
+_WORD = re.compile(r"[^,\s](?:[^,]*[^,\s])?")  # Between commas, without the spaces around it.
 _FILE_OPTIONS = {
     "encoding": "default: UTF-8",
     "separators": 'the characters between the words in a cell; default ",;|"',
@@ -46,8 +48,15 @@ def register(commands: Commands) -> None:
     parser = common.add_command(commands, "annotate", annotate)
     parser.add_argument("image", metavar="IMAGE", nargs="?")
     parser.add_argument("--id", help="a stored image")
-    parser.add_argument("-n", type=int, help="how many words; 5")
+    parser.add_argument("-n", type=int, help="how many words; 5, or all of --words")
     parser.add_argument("--method", choices=_METHODS, help="default: the one trained last")
+    parser.add_argument(
+        "--words",
+        metavar="WORD",
+        nargs="+",
+        action="extend",
+        help="score these instead, as cat sofa or cat,sofa, and print a box for each",
+    )
     parser.add_argument("--plot", metavar="FILE", help="also save similar images and their words")
     whole = parser.add_argument_group("the whole index")
     whole.add_argument("--all", action="store_true", help="store words for the untagged images")
@@ -117,22 +126,25 @@ def annotate(arguments: Namespace) -> None:
     """Predict words for an image, or store them for all untagged images."""
     if bool(arguments.image) + bool(arguments.id) + arguments.all != 1:
         raise rbir.ArgumentError("give one of an image, --id and --all")
-    if arguments.plot if arguments.all else arguments.tagged or arguments.folder:
-        raise rbir.ArgumentError("--plot goes with one image, and --tagged and --folder with --all")
+    if arguments.all and (arguments.plot or arguments.words):
+        raise rbir.ArgumentError("--plot and --words go with one image, not with --all")
+    if not arguments.all and (arguments.tagged or arguments.folder):
+        raise rbir.ArgumentError("--tagged and --folder go with --all")
     with common.open_index(arguments) as index:
         if arguments.all:
             names = ("n", "min_score", "tagged", "method", "workers", "folder")
             given = {name: getattr(arguments, name) for name in names}
-            count = index.annotate_all(
-                **{n: value for n, value in given.items() if value is not None}
-            )
+            count = index.annotate_all(**{n: v for n, v in given.items() if v is not None})
             common.report(arguments, {"annotated": count}, [f"{count} images annotated"])
             return
         id = arguments.id and common.stored_id(index, arguments.id)
-        tags = index.annotate(arguments.image, arguments.n, id=id, method=arguments.method)
+        words = arguments.words and _WORD.findall(",".join(arguments.words))
+        tags = index.annotate(
+            arguments.image, arguments.n, id=id, method=arguments.method, words=words
+        )
         if arguments.plot:
             index.search(arguments.image, id=id).plot(arguments.plot)
-    lines = (f"{t.score:.3f}\t{t.word}\t{t.rule or ', '.join(t.examples)}" for t in tags)
+    lines = (f"{found.score:.3f}\t{found.word}\t{_evidence(found)}" for found in tags)
     common.report(arguments, [found.as_dict() for found in tags], lines)
 
 
@@ -143,3 +155,7 @@ def palette(arguments: Namespace) -> None:
     common.plot(arguments, found)
     lines = (f"{colour.share:.1%}\t{colour.hex}" for colour in found.colours)
     common.report(arguments, found.as_dict(), lines)
+
+
+def _evidence(found: rbir.Tag) -> str:
+    return common.box(found.box) if found.box else str(found.rule or ", ".join(found.examples))

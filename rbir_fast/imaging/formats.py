@@ -30,7 +30,7 @@ RAW_SUFFIXES = frozenset(
 _TIFF = rb"II[*+]\0|MM\0[*+]"
 _CAMERA_RAW = rb"II\*\0....CR|IIR[OS]|MMOR|IIU\0|FUJIFILMCCD|....ftypcrx |\0MRM|II\x1a\0\0\0HEAP"
 _SENSOR_DATA = {32803, 34892}  # TIFF's photometric values for a colour filter array, linear raw.
-_ORIENTATION_OF_FLIP = {3: 3, 5: 8, 6: 6}  # From LibRaw's numbers to EXIF's.
+_ORIENTATION_OF_FLIP = (1, 2, 4, 3, 5, 8, 6, 7)  # From LibRaw's numbers to EXIF's.
 
 
 def open_content(content: bytes, limits: Limits) -> Image.Image:
@@ -71,8 +71,11 @@ class _WholeFile(io.BytesIO):
 
 
 def _open_by_pillow(content: bytes, _limits: Limits) -> Image.Image:
-    file = (_WholeFile if ImageFile.LOAD_TRUNCATED_IMAGES else io.BytesIO)(content)
-    return Image.open(file, formats=_FORMATS)
+    as_file = _WholeFile if ImageFile.LOAD_TRUNCATED_IMAGES else io.BytesIO
+    try:
+        return Image.open(as_file(content), formats=_FORMATS)
+    except UserWarning:  # Of a JPEG's damaged EXIF, in a host that turns warnings into errors.
+        return Image.open(as_file(content.replace(b"Exif\0\0", bytes(6), 1)), formats=_FORMATS)
 
 
 def _open_avif(content: bytes, limits: Limits) -> Image.Image:
@@ -92,7 +95,7 @@ def _open_tiff(content: bytes, limits: Limits) -> Image.Image:
         if page.is_dng or any(p.photometric in _SENSOR_DATA for p in (page, *(page.pages or ()))):
             return _open_raw(content, limits)
         kind, extras = page.photometric, page.extrasamples
-        unsigned = page.sampleformat == 1 and len(extras) <= 1
+        unsigned = page.sampleformat == 1 and len(extras) <= (kind != 0)
         if kind not in {0, 1, 2, 5} or (unsigned and page.bitspersample <= 8 and 0 not in extras):
             return _open_by_pillow(content, limits)
         if page.compression not in tifffile.TIFF.DECOMPRESSORS:
@@ -117,18 +120,17 @@ def _open_raw(content: bytes, limits: Limits) -> Image.Image:
     rawpy = _library("rawpy", "camera RAW")
     with rawpy.imread(io.BytesIO(content)) as raw:
         check_size((raw.sizes.width, raw.sizes.height), limits)
+        orientation = _ORIENTATION_OF_FLIP[raw.sizes.flip & 7]
         try:
             preview = raw.extract_thumb().data
         except (rawpy.LibRawNoThumbnailError, rawpy.LibRawUnsupportedThumbnailError):
             preview = raw.postprocess(half_size=True, use_camera_wb=True, user_flip=0)
-            flip = rawpy.imread(io.BytesIO(content)).sizes.flip
-        else:
-            flip = raw.sizes.flip
     encoded = isinstance(preview, bytes)
     image = _open_by_pillow(preview, limits) if encoded else Image.fromarray(preview)
     if re.match(_TIFF, content):
         image.getexif().load(content)
-    image.getexif()[ExifTags.Base.Orientation] = _ORIENTATION_OF_FLIP.get(flip, 1)
+    image.getexif()[ExifTags.Base.Orientation] = orientation
+    image.info.setdefault("exif", b"")  # A JPEG without this is not asked for its orientation.
     return image
 
 

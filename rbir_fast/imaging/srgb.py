@@ -15,7 +15,7 @@ from PIL import Image, ImageCms
 from rbir_fast.kernels.arrays import F32, U8, Array
 from rbir_fast.model.errors import ImageError
 
-_NEARLY_WHITE = 224
+_NEARLY_WHITE, _BRIGHTEST_FLOAT = 224, 32
 _PQ, _HLG = 16, 18  # Transfer functions, as ITU-T H.273 numbers them.
 _PAPER_WHITE = 203  # The cd/m2 at which HDR shows SDR's white (ITU-R BT.2408).
 # From linear BT.2020 and Display P3, by H.273's numbers, to linear sRGB.
@@ -66,19 +66,30 @@ def from_samples(samples: Array, mode: str, white_is_zero: bool = False) -> Imag
     return Image.frombytes(mode, samples.shape[1::-1], np.concatenate(parts, axis=2).tobytes())
 
 
-def _to_bytes(values: Array, inverted: bool) -> U8:
+def _black_and_white(values: Array) -> tuple[float, float]:
+    """Return the usual range that the samples fit, or else their own. No file says which it is."""
     low, high = float(values.min()), float(values.max())
     if not np.isfinite([low, high]).all():
         raise ImageError("the image holds NaN or infinite values")
-    # Sensors put 10 to 14 bits in 16-bit files, and floats run to 1 or to 255.
-    bits = [8] if values.dtype.itemsize == 1 else [1, 8, 12, 16]
-    ranges = [(0, 2**n - 1) for n in bits]
-    if values.dtype.kind == "i":
-        ranges = [(0, 2 ** min(n, 8 * values.itemsize - 1) - 1) for n in bits] if low >= 0 else []
-        ranges += [(-(2**n), 2**n - 1) for n in (7, 11, 15, 31)]
-    floor = low if values.dtype.kind == "f" and low < -0.25 * abs(high) else 0
-    fitting = ((a, b) for a, b in ranges if floor == 0 and (a == 0 or a <= low) and high < b + 1)
-    start, end = next(fitting, (floor, max(high, floor + 1e-30)))
+    bits, own = 8 * values.itemsize, (low, max(high, low + 1e-30))
+    if values.dtype.kind == "f":
+        if low < -0.25 * abs(high):
+            return own
+        if high < _BRIGHTEST_FLOAT:  # They run to 1, with highlights above; or they are no light.
+            return (0, 1) if np.quantile(values[::4, ::4], 0.9) < 1.5 else (0, high)
+    elif low < 0:
+        half = 2 ** (bits - 1)
+        return (-half, half - 1) if high - low > half / 8 else own
+    bits -= values.dtype.kind == "i"
+    # Sensors put 10 to 14 bits in 16-bit files, and masks have only 0 and 1.
+    for depth in (8,) if values.itemsize == 1 else (1, 8, 12, 16):
+        if high < 2**depth:
+            return 0, 2 ** min(depth, bits) - 1
+    return 0, 2**bits - 1 if high > 2**bits / 16 else high
+
+
+def _to_bytes(values: Array, inverted: bool) -> U8:
+    start, end = _black_and_white(values)
     scaled = np.subtract(values, start, dtype=np.float32)
     scaled *= np.float32(255 / (end - start))
     levels: U8 = np.rint(scaled, out=scaled).clip(0, 255, out=scaled).astype(np.uint8)

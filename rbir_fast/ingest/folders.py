@@ -7,11 +7,12 @@ from pathlib import Path
 from rbir_fast.imaging.formats import RAW_SUFFIXES, looks_like_image
 
 SUFFIXES = RAW_SUFFIXES | frozenset(
-    """jpg jpeg jpe jfif mpo png apng webp tif tiff gif bmp avif heic heif hif ppm pgm pbm jp2
-    jxl psd psb""".split()  # noqa: SIM905
+    """jpg jpeg jpe jfif mpo png apng webp tif tiff gif bmp avif heic heif hif ppm pgm pbm pnm
+    jp2 j2k jpx jpf jxl psd psb""".split()  # noqa: SIM905
 )
 _UNSUPPORTED = frozenset(
-    "svg svgz eps ai ico icns tga exr hdr dds pcx xcf kra qoi jxr wdp emf wmf x3f".split()  # noqa: SIM905
+    """svg svgz eps ai ico icns tga exr hdr dds pcx xcf kra ora qoi jxr wdp emf wmf x3f bpg flif jng
+    pam pfm pict pct sgi ras xbm xpm wbmp dcm fits""".split()  # noqa: SIM905
 )
 # Video thumbnails open as small images. Databases are not even opened, because closing a file
 # drops the locks that SQLite holds on it in this process.
@@ -43,8 +44,10 @@ def walk(root: str, skipped: dict[str, str]) -> Iterator[str]:
         inner, files = [], []
         for entry in entries:
             if entry.name.startswith(".") or entry.name in _SYSTEM_FOLDERS:
-                continue
-            if entry.is_dir(follow_symlinks=False):
+                # macOS keeps a file's attributes in a namesake that starts with "._".
+                if suffix_of(entry.name) in SUFFIXES and not entry.name.startswith("._"):
+                    skipped[entry.path] = "it is hidden: name the file itself to add it"
+            elif entry.is_dir(follow_symlinks=False):
                 inner.append(entry.path)
             elif entry.is_symlink() and os.path.isdir(entry.path):  # noqa: PTH112
                 target = os.path.realpath(entry.path)

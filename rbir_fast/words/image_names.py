@@ -6,6 +6,7 @@ import unicodedata
 from collections import defaultdict
 from pathlib import Path
 
+from rbir_fast.imaging.files import is_same_file
 from rbir_fast.model.errors import ArgumentError
 from rbir_fast.store import records
 from rbir_fast.store.database import Database
@@ -31,27 +32,36 @@ class ImageNames:
 
         A name is an id; a path from the table's folder; or the end of an image's id or path, in
         any letter case and with either kind of slash. A file that exists but is not indexed means
-        no other image. A bare file name has to be in the `folder` that its row gives.
+        no other image. A relative name has to be in the `folder` that its row gives.
         """
-        in_folder = folder and len(_parts(name)) == 1
-        place = f"{folder.rstrip('/')}/{name.strip()}" if in_folder else name.strip()
+        place = _joined(folder, name.strip())
         file = os.path.normpath(self._folder / place)
         with self._database.read() as connection:
             stored = records.rows_of(connection, [name, name.strip(), file])
-        if stored or os.path.lexists(file):
+        if stored:
             return [id for id in (name, name.strip(), file) if id in stored][:1]
         ending = _parts(place)
         namesakes = self._by_last_part.get(ending[-1], ()) if ending else ()
-        return list({id: None for parts, id in namesakes if parts[-len(ending) :] == ending})
+        if os.path.lexists(file):
+            return list({id: None for _, id, path in namesakes if is_same_file(path, file)})
+        return list({id: None for parts, id, _ in namesakes if parts[-len(ending) :] == ending})
 
     @functools.cached_property
-    def _by_last_part(self) -> dict[str, list[tuple[tuple[str, ...], str]]]:
+    def _by_last_part(self) -> dict[str, list[tuple[tuple[str, ...], str, str]]]:
         found = defaultdict(list)
         with self._database.read() as connection:
             for id, path in records.paths_by_id(connection):
                 for parts in filter(None, map(_parts, {id, path or id})):
-                    found[parts[-1]].append((parts, id))
+                    found[parts[-1]].append((parts, id, path or ""))
         return found
+
+
+def _joined(folder: str, name: str) -> str:
+    """Put a name in a folder, unless it is absolute or says that it is there."""
+    folder = folder.rstrip("/\\")
+    inner, outer = _parts(name), _parts(folder)
+    says_so = inner[: len(outer)] == outer or inner[:-1][-len(outer) :] == outer
+    return name if not folder or inner[:1] == ("",) or says_so else f"{folder}/{name}"
 
 
 def _parts(name: str) -> tuple[str, ...]:

@@ -31,7 +31,7 @@ _NOTHING = frozenset(
 ) | {"{}", "[]"}
 _DELIMITERS = "\t;,|"
 _TITLE_LINES = 50
-# By the decimal mark. Groups of thousands may be parted by the other mark, a space or an apostrophe.
+# By the decimal mark. Thousands may be parted by the other mark, a space or an apostrophe.
 _NUMBERS = {
     mark: re.compile(
         rf"[+\-\u2212]?(0|[1-9]\d*|[1-9]\d?\d?([{other}'\u2019\s]\d{{3}})+|(?=\{mark}\d))"
@@ -57,9 +57,11 @@ class Row(NamedTuple):
 
 @dataclass
 class Sheet:
-    """Attributes:
-    failed: Why each line that is no row could not be read.
-    delimiter: Empty for JSON Lines.
+    """The rows of a table.
+
+    Attributes:
+        failed: Why each line that is no row could not be read.
+        delimiter: Empty for JSON Lines.
     """
 
     path: Path
@@ -111,15 +113,16 @@ def read_table(
     if any(re.match(r'[\s\[]*\{\s*("|$)', line) for line in lines[:_TITLE_LINES]):
         sheet.rows = list(_json_rows(lines, sheet))
         return sheet
+    if re.fullmatch(r'"?sep=.?"?\W*', "".join(lines[:1]), re.IGNORECASE):  # A hint for Excel.
+        lines[0] = "\n"
     for start, line in enumerate(lines[:_TITLE_LINES]):
         for delimiter in _DELIMITERS:
             cells = next(_reader([line[: csv.field_size_limit()]], delimiter), [])
             names = tuple(_trimmed([cell.strip() for cell in cells]))
             if names and ((has_none := is_row(names)) or is_header(names)):
                 sheet.delimiter = delimiter
-                sheet.rows = list(
-                    _csv_rows(lines, start * (not has_none), sheet, () if has_none else names)
-                )
+                records = list(_records(lines, 0 if has_none else start, sheet))
+                sheet.rows = list(_csv_rows(records, () if has_none else names))
                 return sheet
     return sheet if not text.strip() else None
 
@@ -172,21 +175,36 @@ def _json_rows(lines: list[str], sheet: Sheet) -> Iterator[Row]:
             yield Row(number, tuple(record), list(record.values()))
 
 
-def _csv_rows(lines: list[str], start: int, sheet: Sheet, header: Header) -> Iterator[Row]:
-    """The header is passed over wherever it comes, since files get joined end to end."""
-    reader, number = _reader(lines[start:], sheet.delimiter), (line := start + 1)
+def _records(lines: list[str], start: int, sheet: Sheet) -> Iterator[tuple[int, list[str]]]:
+    """Yield the first line and the cells of each record that holds anything."""
+    reader, line = _reader(lines[start:], sheet.delimiter), start + 1
     try:
         for cells in reader:
-            number, line = line, start + reader.line_num + 1
-            if line - number > 1 or line > len(lines):
+            end = start + reader.line_num
+            if end > line or end == len(lines):
                 # A quote that is never closed would swallow the rows after it.
-                list(_reader(lines[number - 1 : line - 1], sheet.delimiter, strict=True))
-            cells = [c[1:] if c[:1] == "'" and FORMULA.match(c) else c for c in _trimmed(cells)]
-            repeated = len(cells) == len(header) > 0 and cells[-1].strip() == header[-1]
-            if cells and not (repeated and [*map(plain_name, cells)] == [*map(plain_name, header)]):
-                yield Row(number, header, cells)
+                list(_reader(lines[line - 1 : end], sheet.delimiter, strict=True))
+            if any(map(str.strip, cells)):
+                yield line, [c[1:] if c[:1] == "'" and FORMULA.match(c) else c for c in cells]
+            line = end + 1
     except csv.Error as error:
-        raise ArgumentError(f"line {number} of {sheet.path} has a stray quote: {error}") from error
+        raise ArgumentError(f"line {line} of {sheet.path} has a stray quote: {error}") from error
+
+
+def _csv_rows(records: list[tuple[int, list[str]]], header: Header) -> Iterator[Row]:
+    """The header is passed over wherever it comes, since files get joined end to end."""
+
+    def is_header(cells: list[str]) -> bool:
+        alike = len(cells) >= len(header) > 0 and cells[len(header) - 1].strip() == header[-1]
+        return alike and [*map(plain_name, _trimmed(cells))] == [*map(plain_name, header)]
+
+    rows = [(line, cells) for line, cells in records if not is_header(cells)]
+    # Some programs end every row with a separator. In one row alone, an empty cell too many means
+    # that an unquoted separator has pushed the others along.
+    padded = min(len(cells) for _, cells in rows) if len(rows) > 1 else 0
+    width = max(padded, len(records[0][1]))
+    for line, cells in rows:
+        yield Row(line, header, cells if header and len(cells) > width else _trimmed(cells))
 
 
 def _reader(lines: list[str], delimiter: str, strict: bool = False) -> Any:
@@ -194,13 +212,12 @@ def _reader(lines: list[str], delimiter: str, strict: bool = False) -> Any:
 
 
 def _trimmed(cells: list[str]) -> list[str]:
-    while cells and not cells[-1].strip():
-        cells.pop()
-    return cells
+    end = len(cells)
+    while end and not cells[end - 1].strip():
+        end -= 1
+    return cells[:end]
 
 
 def _number(text: str, mark: str) -> float:
-    plain = (
-        text if text.isdigit() else re.sub(rf"[^\deE+\-{mark}]", "", text.replace("\u2212", "-"))
-    )
+    plain = re.sub(rf"[^\deE+\-{mark}]", "", text.replace("\u2212", "-"))
     return int(plain) if plain.lstrip("+-").isdigit() else float(plain.replace(",", "."))

@@ -19,17 +19,20 @@ from rbir_fast.words.tables import Header, Row
 _IMAGE_COLUMNS = (*tables.FILE_COLUMNS, *tables.ID_COLUMNS, *tables.PICTURE_COLUMNS, "name")
 # exiftool puts IPTC's words under Keywords, and XMP's under Subject.
 _WITH_SUBJECT, _TAG_COLUMNS = r"(xp)?keywords?\d*|subject", r"(tag|keyword|word|label)s?\d*"
+_FILE_NAME = re.compile(r"\S\.[a-zA-Z]\w{2,3}\s*$")
 _EXPORTED = ("id", "word", "person", "source", "score")
 Exported = tuple[str, str, str, str, float | None]
 
 
 @dataclass(frozen=True)
 class TagFileOptions:
-    """Attributes:
-    encoding: Of the file. The default is UTF-8, with or without a byte-order mark.
-    separators: The characters between the words in one cell. The default is ",;|" and new lines.
-    id_column: The header of the column that names the image, if it is not a usual one.
-    tag_column: The same for the words.
+    """What a tag file may leave open.
+
+    Attributes:
+        encoding: Of the file. The default is UTF-8, with or without a byte-order mark.
+        separators: The characters between the words in a cell, besides new lines. Default ",;|".
+        id_column: The header of the column that names the image, if it is not a usual one.
+        tag_column: The same for the words.
     """
 
     encoding: str | None = None
@@ -63,9 +66,11 @@ class Tagged(NamedTuple):
 
 @dataclass
 class TagFile:
-    """Attributes:
-    failed: Why each line could not be read.
-    predicted: How many rows were exported predictions, which must not become given tags.
+    """What was read.
+
+    Attributes:
+        failed: Why each line could not be read.
+        predicted: How many rows were exported predictions, which must not become given tags.
     """
 
     rows: list[Tagged] = field(default_factory=list)
@@ -94,7 +99,7 @@ def read_tags(
         return len(cells) > 1 and not (named or is_name) and is_image(cells[0])
 
     def is_header(cells: Header) -> bool:
-        return bool(columns_of(cells)) and not re.search(r"\w\.[a-zA-Z]\w{2,3}$", cells[0])
+        return bool(columns_of(cells)) and not _FILE_NAME.search(cells[0])
 
     sheet = tables.read_table(path, limits, options.encoding, is_header, is_row)
     if sheet is None:
@@ -102,6 +107,14 @@ def read_tags(
             f"{path} starts neither with a header that names an image column and a tag column, "
             'nor with a row of an indexed image: add a header such as "id,tags", or name the two '
             "columns"
+        )
+    first = next((row for row in sheet.rows if len(row.cells) > 1), None)
+    if first and not (
+        first.header or _FILE_NAME.search(first.cells[0]) or is_image(first.cells[0])
+    ):
+        raise ArgumentError(
+            f"line {first.line} of {path} could be a header, or the row of an image that is not "
+            'indexed: add a header such as "id,tags", or name the two columns'
         )
     found = TagFile(failed=sheet.failed)
     for row in sheet.rows:
@@ -157,11 +170,12 @@ def _tagged(row: Row, columns: _Columns, options: TagFileOptions) -> Tagged:
     elif surplus := tables.too_many_cells(row):
         raise ArgumentError(surplus)
     name = row.cells[columns.image] if columns.image < len(row.cells) else None
-    if type(name) not in {str, int} or name == "":
+    if type(name) not in {str, int} or not str(name).strip():
         raise ArgumentError("it names no image")
     if columns.is_export:  # It has one word per row, which may be any text.
         words = options.split(row.cells[columns.tags[0] :][:1])
     else:
-        words = [word for column in columns.tags for word in options.split(row.get(column))]
+        split = (word for column in columns.tags for word in options.split(row.get(column)))
+        words = [word for word in split if not tables.is_nothing(word)]
     folder, person = (str(row.get(column) or "") for column in (columns.folder, columns.person))
     return Tagged(row.line, str(name), folder.strip(), words, person)

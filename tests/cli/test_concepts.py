@@ -52,10 +52,10 @@ def test_a_file_of_examples(cli, database, photos, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("sunset-2.jpg,dusk,10,10", "line 1: the header must name"),
+        ("sunset-2.jpg,dusk,10,10", "the header must name"),
         ("path,concept,x,y\nsunset-2.jpg,,10,10", "line 2: concept is empty"),
-        ("path,concept,x,y\nsunset-2.jpg,dusk,ten,10", "line 2: could not convert"),
-        ("path,concept,x,y\nsunset-2.jpg,dusk,10,5,10,5", "line 2: it has more cells"),
+        ("path,concept,x,y\nsunset-2.jpg,dusk,ten,10", "line 2: a point needs 2 numbers"),
+        ("path,concept,x,y\nsunset-2.jpg,dusk,10,5,10,5", "line 2: it has 6 cells"),
         ("path,concept,x,y\nnowhere.jpg,dusk,10,10", "nowhere.jpg"),
     ],
 )

@@ -193,8 +193,8 @@ def test_real_files_equal_their_clean_twins(data, empty):
     for path in images:
         twin = clean_twin(path)
         if (empty.describe(twin).key != empty.get(path).signature.key).any():
-            # Reduced decoding, and a profile applied after resizing, move the low bits.
-            assert path.suffix.lower() in {".jpg", ".mpo", ".heic", ".tif"}, path
+            # Reduced decoding, rounding 16 bits and a profile after resizing move the low bits.
+            assert path.suffix.lower() in {".jpg", ".mpo", ".heic", ".tif", ".tiff"}, path
             assert difference(path, twin) < 3, path
             assert str(path) in [hit.id for hit in empty.search(twin, 5)], path
 

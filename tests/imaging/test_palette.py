@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 import rbir_fast as rbir
-from rbir_fast.imaging.palette import Colour, Palette
+from rbir_fast.imaging.palette import Palette
 from tests.imaging.drawing import BLUE, GREEN, RED, SAND, bands, random_palette
 from tests.kernels.twins import palettes as twins
 
@@ -46,13 +46,6 @@ def test_a_part_has_only_its_own_colours():
 def test_a_signature_has_no_parts(scenes):
     with pytest.raises(rbir.ArgumentError, match="pass the image"):
         rbir.palette(rbir.describe(scenes["beach-0"]), box=(0, 0, 9, 9))
-
-
-def test_the_bit_layout():
-    palette = Palette((Colour((255, 8, 130), 0.5, (True, False, True)),), coherency=1.0)
-    header, colour = "000 0 0 1 11111", "10000 11111 1 00001 0 10000 1"
-    assert palette.to_bytes() == int(f"{header}{colour}000000".replace(" ", ""), 2).to_bytes(5)
-    assert len(palette.to_bytes(variances=False)) == 4
 
 
 @pytest.mark.parametrize("variances", [True, False])

@@ -21,6 +21,9 @@ FILES = {
     "decomposed": CLEAN.replace("é", "e\u0301"),
     "semicolons": "sep=;\nFile Name;Keywords\nbeach-0.jpg;sky, sea\nmeadow-1.jpg;tall grass|café",
     "tabs": "n\ttags\tpath\n1\tsky;sea\t.\\beach-0.jpg\n2\ttall  grass;café\tphotos/meadow-1.jpg",
+    "a hint for Excel and no header": "sep=,\n" + CLEAN.removeprefix("id,tags\n"),
+    "a separator after each row": "id,n,tags\nbeach-0.jpg,1,sky;sea,\n"
+    "meadow-1.jpg,2,tall grass;café,",
     "columns": "image, Tag 1, Tag 2,\nbeach-0.jpg, sky, sea,\nmeadow-1.jpg, tall grass, café,",
     "row per word": "beach-0.jpg;sky\nbeach-0.jpg;sea\nmeadow-1.jpg;tall grass\nmeadow-1.jpg;café",
     "pandas": ",id,tags\n0,beach-0.jpg,\"['sky', 'sea']\"\n"

@@ -4,6 +4,7 @@ import dataclasses
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,7 +24,7 @@ MAX_CONCEPTS = 255  # A label is one byte.
 NONE = "-"  # How files and the command line write the lack of a concept.
 _MOSTLY_INSIDE, _LEAST_SHARE = 0.7, 0.1
 _OWN_PIXELS_BELOW = 0.3  # The share of its region that a part must fill to stand for it.
-_COLUMNS = ("concept", "x", "y", "width", "height")
+_COLUMNS = ("concept", "x", "y", "w(idth)?", "h(eight)?")
 # For an id: the stored signature, and the file or thumbnail if there is one.
 Lookup = Callable[[str], tuple[Signature, bytes | str | None]]
 
@@ -99,31 +100,36 @@ def read_examples(path: PathLike, limits: Limits) -> list[Example]:
         raise ArgumentError(f"{path}: the header must name the columns {columns}")
     examples = []
     for row in sheet.rows:
-        name, concept, *cells = map(row.get, columns_of(row.header))
-        texts = [str(cell).strip() for cell in (cells if cells[2:] != [None] * 2 else cells[:2])]
-        values = sheet.numbers([(row.line, text) for text in texts])
         if fault := tables.too_many_cells(row):
             sheet.failed[row.line] = fault
-        elif name is None or concept is None or values is None:
-            empty = "path is empty" if name is None else "concept is empty" * (concept is None)
-            sheet.failed[row.line] = (
-                empty or f"x, y, width or height is empty or no number: {cells}"
-            )
+            continue
+        name, concept, *cells = map(row.get, columns_of(row.header))
+        given = cells if cells[2:] != [None] * 2 else cells[:2]
+        texts = ["" if cell is None else str(cell).strip() for cell in given]
+        numbers = sheet.numbers([(row.line, text) for text in texts])
+        if name is None or concept is None:
+            sheet.failed[row.line] = f"{'path' if name is None else 'concept'} is empty"
+        elif numbers is None:
+            sheet.failed[row.line] = f"a point needs 2 numbers and a box 4, not {texts}"
         else:
-            file = sheet.path.parent / str(name).strip()
-            source: Any = {"image": file} if os.path.isfile(file) else {"id": str(name).strip()}  # noqa: PTH113
-            source["point" if len(values) == 2 else "box"] = values
-            examples.append(
-                Example(None if str(concept).strip() == NONE else str(concept), **source)
-            )
-    for line, fault in sorted(sheet.failed.items())[:1]:
-        raise ArgumentError(f"{path}, line {line}: {fault}")
+            examples.append(_example(str(name).strip(), str(concept), numbers, sheet.path.parent))
+    if sheet.failed:
+        line = min(sheet.failed)
+        raise ArgumentError(f"{path}, line {line}: {sheet.failed[line]}")
     return examples
 
 
 def check_concept_count(count: int) -> None:
     if count > MAX_CONCEPTS:
         raise LimitError(f"{count} concepts are more than the limit of {MAX_CONCEPTS}")
+
+
+def _example(name: str, concept: str, numbers: list[float], folder: Path) -> Example:
+    files = [folder / spelling for spelling in (name, name.replace("\\", "/"))]
+    file = next(filter(os.path.isfile, files), None)
+    options: dict[str, Any] = {"image": file} if file else {"id": name}
+    options["point" if len(numbers) == 2 else "box"] = numbers
+    return Example(None if concept.strip() == NONE else concept, **options)
 
 
 def _marked(example: Example, describer: Describer, stored: Lookup) -> list[Marked]:

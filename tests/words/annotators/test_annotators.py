@@ -59,8 +59,8 @@ def test_a_single_image_and_identical_ones_can_be_learned_from(empty, scenes):
     for count in (1, 600):
         empty.tag({str(number): "beach" for number in range(count)})
         empty.train()
-        ((word, score, _, _),) = map(dataclasses.astuple, empty.annotate(signature))
-        assert (word, score > 0.5) == ("beach", True)
+        (tag,) = empty.annotate(signature)
+        assert (tag.word, tag.score > 0.5) == ("beach", True)
 
 
 def test_past_the_exemplars_all_images_still_teach(tagged, scenes, monkeypatch):
@@ -182,11 +182,26 @@ def test_a_damaged_model_asks_for_training(tagged):
         tagged.annotate(id="beach-0")
 
 
-def test_annotating_loads_no_training_library(tagged):
-    tagged.train()
-    code = f"import rbir_fast, sys; rbir_fast.Index({str(tagged.path)!r}).annotate(id='beach-0')"
-    code += "; sys.exit(bool({'sklearn', 'pandas', 'scipy.optimize'} & set(sys.modules)))"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+WITHOUT_THE_EXTRA = """
+import sys
+sys.modules.update(dict.fromkeys(["mlxtend", "pandas", "sklearn", "matplotlib"]))
+import rbir_fast as rbir
+index = rbir.Index(sys.argv[1])
+assert index.annotate(id="night-59", method="rules")[0].rule
+assert index.annotate(id="night-59", method="holistic")[0].examples
+assert "scipy.optimize" not in sys.modules
+index.train("holistic")
+index.train("rules")
+"""
+
+
+def test_only_training_rules_needs_the_extra(tagged):
+    tagged.train("holistic")
+    tagged.train("rules")
+    command = [sys.executable, "-c", WITHOUT_THE_EXTRA, tagged.path]
+    last = subprocess.run(command, capture_output=True, text=True).stderr.splitlines()[-1]
+    assert "ModelError" in last
+    assert "[rules]" in last
 
 
 def test_the_commands(cli, tagged, photos, tmp_path):
@@ -201,6 +216,18 @@ def test_the_commands(cli, tagged, photos, tmp_path):
     assert cli("annotate", tagged.path, "--all")[1] == "12 images annotated\n"
     cli("train", tagged.path, "--method", "rules")
     assert "confidence 100%" in cli("annotate", tagged.path, "--id", "night-59")[1]
+
+
+def test_the_command_prints_a_box_for_each_of_the_callers_words(cli, index, monkeypatch):
+    assert "not with --all" in cli("annotate", index.path, "--all", "--words", "cat")[2]
+    assert "convert" in cli("annotate", index.path, "--id", "beach-0", "--words", "cat")[2]
+
+    def annotate(*_, words, **__):
+        return [rbir.Tag(word, 0.5, box=(1, 2, 30, 40)) for word in words]
+
+    monkeypatch.setattr(rbir.Index, "annotate", annotate)
+    output = cli("annotate", index.path, "--id", "beach-0", "--words", "cat, red sofa", "x")[1]
+    assert output.splitlines() == [f"0.500\t{w}\t1,2,30,40" for w in ("cat", "red sofa", "x")]
 
 
 def test_the_benchmark_averages_over_words():

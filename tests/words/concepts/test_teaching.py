@@ -137,15 +137,19 @@ def test_labelling_in_passes_changes_nothing(index, monkeypatch):
         assert [(hit.id, hit.score) for hit in again.search(keywords="lawn")] == expected
 
 
-def test_a_box_stands_for_the_regions_mostly_inside_it():
+def test_a_box_stands_for_the_regions_mostly_inside_it(empty):
     picture = np.full((128, 192, 3), (40, 90, 200), np.uint8)
     picture[40:90, 40:80], picture[40:90, 80:120] = (220, 30, 30), (240, 220, 40)
-    found = rbir.segment(picture)
-    chosen = rbir.Example("flag", picture, box=(30, 30, 100, 70)).regions_in(found.signature)
-    assert set(chosen) == {found.labels[60, 60], found.labels[60, 100]}
-    assert rbir.Example("sky", picture, box=(0, 0, 9, 9)).regions_in(found.signature).tolist() == [
-        0
-    ]
+    assert empty.teach(rbir.Example("flag", picture, box=(30, 30, 100, 70))) == {"flag": 2}
+    found = empty.segment(picture)
+    flags = [found.regions[found.labels[60, x]].concept == "flag" for x in (10, 60, 100)]
+    assert flags == [False, True, True]
+
+
+def test_a_small_box_needs_the_pixels(empty, scenes):
+    empty.add({"bare": scenes["beach-0"]})
+    with pytest.raises(rbir.ArgumentError, match="give the image, or a point"):
+        empty.teach(rbir.Example("kite", id="bare", box=(5, 5, 9, 9)))
 
 
 @pytest.mark.parametrize(
