@@ -33,14 +33,16 @@ typedef enum rbir_status {
 
 typedef struct rbir_index rbir_index;
 
-/* What to search for. Start from all zeros, and give an image, an id or keywords. */
+/* Compiled programs depend on the layout of these three structs, so they never grow. */
+
+/* What to search for. Start from all zeros, and give an image, an id, keywords or conditions. */
 typedef struct rbir_query {
     const void *image;           /* An encoded image, such as a JPEG, ... */
     size_t image_size;           /* ... and its length in bytes. */
     const char *id;              /* A stored image as the example. It is left out of the hits. */
     const double *box;           /* A part of the example: x, y, width and height in pixels. */
     const char *const *keywords; /* Words that a hit must all have. NULL ends the list. */
-    const char *where;           /* Conditions on metadata, as a JSON object. */
+    const char *where;           /* Conditions on metadata: a JSON object, or a list for "or". */
     size_t k;                    /* How many hits. 0 means 10. */
     size_t offset;               /* How many hits to skip. */
     bool exact;                  /* Rank every image, without a shortlist. */
@@ -49,9 +51,9 @@ typedef struct rbir_query {
 
 typedef struct rbir_hit {
     char *id;
-    double distance; /* From the example, or NaN without one. */
-    double score;    /* How well it has the keywords, in (0, 1], or NaN without any. */
-    char *details;   /* JSON with its path, size, metadata, keywords and matches; or NULL. */
+    double distance; /* From the example or the colours. NaN without either, and with text. */
+    double score;    /* How well it fits the text, or else the keywords, in (0, 1]; or NaN. */
+    char *details;   /* JSON with its path, size, metadata, keywords, box and matches; or NULL. */
 } rbir_hit;
 
 typedef struct rbir_hits {
@@ -63,7 +65,7 @@ typedef struct rbir_hits {
 RBIR_API rbir_status rbir_open(const char *path, rbir_index **index);
 
 /* The same, but makes the index if there is none.
- * `descriptor` is "fast", "paper", "deep", or NULL for the index's own or else "fast". */
+ * `descriptor` is the name of a built-in one, or NULL for the index's own or else "fast". */
 RBIR_API rbir_status rbir_create(const char *path, const char *descriptor, rbir_index **index);
 
 /* Adds an encoded image, or replaces the one of that id. It is on disk when the call returns.
@@ -77,6 +79,17 @@ RBIR_API rbir_status rbir_count(rbir_index *index, size_t *count);
 
 /* Fills in *hits, which the caller frees with rbir_hits_free. On failure, it is empty. */
 RBIR_API rbir_status rbir_search(rbir_index *index, const rbir_query *query, rbir_hits *hits);
+
+/* The same, with a sentence and with any other option. Each of the three may be NULL.
+ * `text` is a sentence to find, or to steer the query's example by.
+ * `options` is a JSON object of the keyword arguments of Python's `Index.search`, such as
+ * {"unlike": ["b"], "group_by": "sku"}. Giving one both here and in `query` is an error. */
+RBIR_API rbir_status rbir_search_with(rbir_index *index, const rbir_query *query, const char *text,
+                                      const char *options, rbir_hits *hits);
+
+/* Returns the x, y, width and height of what matched in a hit of a search by part or by text, or
+ * else NULL. The four numbers last until the hits are freed. */
+RBIR_API const double *rbir_hit_box(const rbir_hits *hits, size_t position);
 
 /* Frees the hits and leaves them empty. They may outlive their index. */
 RBIR_API void rbir_hits_free(rbir_hits *hits);

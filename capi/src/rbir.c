@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { DEFAULT_K = 10 };
+typedef double box[4];
 
 struct rbir_index {
     PyObject *object;
@@ -27,10 +27,10 @@ static PyObject *from_bytes(const void *bytes, size_t size) {
     return NULL;
 }
 
-static PyObject *from_json(const char *name, const char *text) {
+static PyObject *from_json(const char *name, const char *text, bool or_list) {
     if (!text) Py_RETURN_NONE;
-    PyObject *value = PyObject_CallMethod(json_module, "loads", "y", text);
-    if (value && PyDict_Check(value)) return value;
+    PyObject *value = PyObject_CallMethod(json_module, "loads", "N", from_text(text));
+    if (value && (PyDict_Check(value) || (or_list && PyList_Check(value)))) return value;
     Py_XDECREF(value);
     PyErr_Clear();
     runtime_raise("ArgumentError", "%s must be a JSON object, not %.200s", name, text);
@@ -47,13 +47,15 @@ static PyObject *from_words(const char *const *words) {
     return list;
 }
 
-static PyObject *from_box(const double *box) {
-    return Py_BuildValue("dddd", box[0], box[1], box[2], box[3]);
+static PyObject *from_box(const box part) {
+    return Py_BuildValue("dddd", part[0], part[1], part[2], part[3]);
 }
 
 /* Sets a keyword argument, and gives up the reference to `value`. */
 static bool set(PyObject *options, const char *name, PyObject *value) {
-    bool done = value && PyDict_SetItemString(options, name, value) == 0;
+    bool twice = value && PyDict_GetItemString(options, name);
+    if (twice) runtime_raise("ArgumentError", "%s is given twice: leave it out of options", name);
+    bool done = value && !twice && PyDict_SetItemString(options, name, value) == 0;
     Py_XDECREF(value);
     return done;
 }
@@ -86,15 +88,25 @@ static bool read_number(PyObject *value, double *number) {
     return !PyErr_Occurred();
 }
 
+static bool read_box(PyObject *value, box part) {
+    if (value && value != Py_None)
+        PyArg_Parse(value, "(dddd)", &part[0], &part[1], &part[2], &part[3]);
+    Py_XDECREF(value);
+    return !PyErr_Occurred();
+}
+
 static bool read_details(PyObject *hit, char **json) {
     PyObject *plain = PyObject_CallMethod(hit, "as_dict", NULL);
     return plain && read_text(PyObject_CallMethod(json_module, "dumps", "N", plain), json);
 }
 
-static void read_hits(PyObject *found, bool details, rbir_hits *hits) {
+/* The boxes follow the items in one allocation. A hit that has none has a box of no width. */
+static box *boxes_of(const rbir_hits *hits) { return (box *)(hits->items + hits->count); }
+
+static void read_hits(PyObject *found, bool boxes, bool details, rbir_hits *hits) {
     Py_ssize_t count = PyList_Size(found);
     if (count <= 0) return;
-    hits->items = calloc((size_t)count, sizeof *hits->items);
+    hits->items = calloc((size_t)count, sizeof *hits->items + sizeof(box));
     if (!hits->items) {
         PyErr_NoMemory();
         return;
@@ -111,6 +123,7 @@ static void read_hits(PyObject *found, bool details, rbir_hits *hits) {
         done = read_text(PyObject_GetAttr(hit, id), &item->id) &&
                read_number(PyObject_GetAttr(hit, distance), &item->distance) &&
                read_number(PyObject_GetAttr(hit, score), &item->score) &&
+               (!boxes || read_box(PyObject_GetAttrString(hit, "box"), boxes_of(hits)[i])) &&
                (!details || read_details(hit, &item->details));
     }
 }
@@ -149,7 +162,7 @@ static PyObject *new_item(const char *id, const void *image, size_t size, const 
     PyObject *fields = PyDict_New(), *item = NULL;
     if (fields && set(fields, "id", from_text(id)) &&
         set(fields, "image", from_bytes(image, size)) &&
-        set(fields, "metadata", from_json("metadata", metadata)))
+        set(fields, "metadata", from_json("metadata", metadata, false)))
         item = call(rbir_module, "Item", fields);
     Py_XDECREF(fields);
     return item;
@@ -199,28 +212,43 @@ rbir_status rbir_count(rbir_index *index, size_t *count) {
 }
 
 static bool set_query(PyObject *options, const rbir_query *query) {
-    return set(options, "k", PyLong_FromSize_t(query->k ? query->k : DEFAULT_K)) &&
+    return (!query->k || set(options, "k", PyLong_FromSize_t(query->k))) &&
            (!query->image || set(options, "image", from_bytes(query->image, query->image_size))) &&
            (!query->id || set(options, "id", from_text(query->id))) &&
            (!query->box || set(options, "box", from_box(query->box))) &&
            (!query->keywords || set(options, "keywords", from_words(query->keywords))) &&
-           (!query->where || set(options, "where", from_json("where", query->where))) &&
+           (!query->where || set(options, "where", from_json("where", query->where, true))) &&
            (!query->offset || set(options, "offset", PyLong_FromSize_t(query->offset))) &&
            (!query->exact || set(options, "exact", PyBool_FromLong(true)));
 }
 
 rbir_status rbir_search(rbir_index *index, const rbir_query *query, rbir_hits *hits) {
+    return rbir_search_with(index, query, NULL, NULL, hits);
+}
+
+rbir_status rbir_search_with(rbir_index *index, const rbir_query *query, const char *text,
+                             const char *options, rbir_hits *hits) {
+    static const rbir_query nothing;
     if (hits) *hits = (rbir_hits){0};
-    if (!index || !query || !hits) return missing("index, query and hits");
+    if (!index || !hits) return missing("index and hits");
+    if (!query && !text && !options) return missing("all of query, text and options");
+    if (!query) query = &nothing;
     PyGILState_STATE state = runtime_enter();
-    PyObject *options = PyDict_New(), *found = NULL;
-    if (options && set_query(options, query)) found = call(index->object, "search", options);
-    if (found) read_hits(found, query->details, hits);
+    PyObject *all = options ? from_json("options", options, false) : PyDict_New(), *found = NULL;
+    if (all && set_query(all, query) && (!text || set(all, "text", from_text(text))))
+        found = call(index->object, "search", all);
+    if (found) read_hits(found, query->box || text || options, query->details, hits);
     Py_XDECREF(found);
-    Py_XDECREF(options);
+    Py_XDECREF(all);
     rbir_status status = runtime_leave(state);
     if (status != RBIR_OK) rbir_hits_free(hits);
     return status;
+}
+
+const double *rbir_hit_box(const rbir_hits *hits, size_t position) {
+    if (!hits || position >= hits->count) return NULL;
+    const double *part = boxes_of(hits)[position];
+    return part[2] > 0 ? part : NULL;
 }
 
 void rbir_hits_free(rbir_hits *hits) {

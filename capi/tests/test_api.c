@@ -25,6 +25,12 @@ typedef struct {
     unsigned char pixels[SIDE][SIDE][3];
 } picture;
 
+/* Programs that were compiled against release 0.1.0 have these sizes built in. */
+_Static_assert(sizeof(rbir_query) == 9 * sizeof(size_t) &&
+                   sizeof(rbir_hits) == 2 * sizeof(size_t) &&
+                   sizeof(rbir_hit) == 2 * sizeof(double) + 2 * sizeof(char *),
+               "the structs must not grow");
+
 static rbir_index *shared;
 
 /* A PPM file of two bands, whose colours depend on the number. */
@@ -85,7 +91,42 @@ static void test_searches(void) {
     CHECK(rbir_search(shared, &query, &hits) == RBIR_OK && hits.count == 1);
     CHECK(strstr(hits.items[0].details, "\"metadata\": {\"number\": 5}"));
     CHECK(strstr(hits.items[0].details, "\"box\": [") && strstr(hits.items[0].details, "\"mass\""));
+    CHECK(rbir_hit_box(&hits, 0));
     rbir_hits_free(&hits);
+}
+
+static void test_options(void) {
+    rbir_hits hits;
+    const rbir_query by_id = {.id = "3", .k = 2};
+    const char *others = "{\"ids\": [\"1\", \"2\", \"6\"], \"exclude_ids\": [\"1\", \"2\"]}";
+    CHECK(rbir_search_with(shared, &by_id, NULL, others, &hits) == RBIR_OK && hits.count == 1);
+    CHECK(!strcmp(hits.items[0].id, "6") && !rbir_hit_box(&hits, 0));
+    rbir_hits_free(&hits);
+
+    const rbir_query either = {.where = "[{\"number\": 1}, {\"number\": {\"gt\": 6}}]"};
+    CHECK(rbir_search(shared, &either, &hits) == RBIR_OK && hits.count == 2);
+    rbir_hits_free(&hits);
+
+    /* The lower band of a picture finds itself. */
+    picture drawn = draw(3);
+    const rbir_query whole = {.image = &drawn, .image_size = sizeof drawn};
+    const char *point = "{\"point\": [9, 40], \"k\": 1}";
+    CHECK(rbir_search_with(shared, &whole, NULL, point, &hits) == RBIR_OK);
+    const double *box = rbir_hit_box(&hits, 0);
+    CHECK(hits.count == 1 && !strcmp(hits.items[0].id, "3") && box && !rbir_hit_box(&hits, 1));
+    CHECK(box[0] == 0 && box[1] > SIDE / 3 && box[2] == SIDE && box[1] + box[3] == SIDE);
+    rbir_hits_free(&hits);
+
+    CHECK(rbir_search_with(shared, NULL, NULL, "{\"colours\": \"black\"}", &hits) == RBIR_OK);
+    CHECK(hits.count == IMAGES && hits.items[0].distance < hits.items[IMAGES - 1].distance);
+    rbir_hits_free(&hits);
+
+    FAILS(rbir_search_with(shared, NULL, "a dog", NULL, &hits), RBIR_ERROR_MODEL, "convert");
+    FAILS(rbir_search_with(shared, NULL, NULL, NULL, &hits), RBIR_ERROR_ARGUMENT, "NULL");
+    const char *const bad[][2] = {{"{\"k\": 3}", "twice"}, {"{\"kk\": 3}", "kk"}, {"[]", "JSON"}};
+    for (size_t i = 0; i < sizeof bad / sizeof *bad; i++)
+        FAILS(rbir_search_with(shared, &by_id, NULL, bad[i][0], &hits), RBIR_ERROR_ARGUMENT,
+              bad[i][1]);
 }
 
 static void test_ids_keep_their_bytes(void) {
@@ -170,6 +211,7 @@ int main(int count, char **arguments) {
     pthread_join(starter, NULL);
     add_images();
     test_searches();
+    test_options();
     test_ids_keep_their_bytes();
     test_errors();
     test_threads_come_and_go();
