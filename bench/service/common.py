@@ -13,20 +13,29 @@ from bench import datasets
 
 
 @contextlib.contextmanager
-def serving(database, *options, token=None):
-    """Run `rbir serve` on a free port of loopback, and yield its URL once it is ready."""
+def running(*words, token=None, python=sys.executable, cwd=None):
+    """Run a command of `rbir` that serves, and yield its process and the link that it prints."""
     environment = {name: value for name, value in os.environ.items() if name != "RBIR_TOKEN"}
     environment |= {"RBIR_TOKEN": token} if token else {}
-    command = [sys.executable, "-m", "rbir_fast", "serve", database, "--port=0", *options]
-    command += [] if token else ["--no-token"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as server:
+    command = [python, "-m", "rbir_fast", *words, "--port=0"]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, text=True, env=environment, cwd=cwd
+    ) as process:
         try:
-            url = re.search(r"http://\S+", server.stdout.readline())
-            if url is None:
+            links = (re.search(r"http://\S+", line) for line in process.stdout)
+            if (link := next(filter(None, links), None)) is None:
                 raise RuntimeError("the server did not start")
-            yield url[0]
+            yield process, link[0]
         finally:
-            server.terminate()
+            process.terminate()
+
+
+@contextlib.contextmanager
+def serving(database, *options, token=None, **where):
+    """Run `rbir serve` on a free port of loopback, and yield its URL once it is ready."""
+    options += () if token else ("--no-token",)
+    with running("serve", database, *options, token=token, **where) as (_, url):
+        yield url
 
 
 def add_index_option(parser):

@@ -42,18 +42,31 @@ class Vocabulary(Answer):
     fields: list[str]
 
 
-class Ids(Answer):
-    ids: list[str]
+class Folders(Answer):
+    folders: list[str]
 
 
 class Image(Answer):
     id: str
     path: str | None
     size: Size
-    metadata: dict[str, Any]
+    stamp: NotRequired[str | None]
+    """Changes whenever the file does. Null without a file."""
+    bytes: NotRequired[int | None]
+    """The file's size."""
+
+
+class Detailed(Answer):
+    images: NotRequired[list[Image]]
+    """With `details`: the images that the answer names, in its order."""
+
+
+class Ids(Detailed):
+    ids: list[str]
 
 
 class Record(Image):
+    metadata: dict[str, Any]
     tags: list[str]
     predicted: dict[str, float]
     """Each predicted word's score, best first."""
@@ -70,6 +83,24 @@ class Added(Answer):
 
 class Removed(Answer):
     removed: int
+
+
+class Absent(Answer):
+    """What people wrote about a picture that is out of the index."""
+
+    number: int
+    id: str
+    path: str | None
+    metadata: dict[str, Any]
+    tags: list[str]
+
+
+class Waiting(Answer):
+    waiting: list[Absent]
+
+
+class Purged(Answer):
+    purged: int
 
 
 class Synced(Answer):
@@ -93,11 +124,11 @@ class Copies(Answer):
     """What each is to the first."""
 
 
-class Duplicates(Answer):
+class Duplicates(Detailed):
     groups: list[Copies]
 
 
-class Clusters(Answer):
+class Clusters(Detailed):
     clusters: list[list[str]]
 
 
@@ -114,6 +145,7 @@ class Match(Answer):
 
 
 class Hit(Image):
+    metadata: dict[str, Any]
     distance: float | None
     """From the example or the colours."""
     score: float | None

@@ -14,7 +14,7 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
 import rbir_fast as rbir
-from rbir_fast.service import answers, routes
+from rbir_fast.service import answers, reading, writing
 from rbir_fast.service.guard import Guard
 from rbir_fast.service.settings import Settings
 from rbir_fast.service.wire import Route, refusal
@@ -30,7 +30,7 @@ _STATUSES = {
     rbir.RbirError: 422,
 }
 _PROBLEMS = {
-    400: "The body cannot be parsed.",
+    400: "The request or its body cannot be parsed.",
     401: "The token is missing or wrong.",
     403: "The Host or Origin is not allowed, or the server is read-only.",
     404: "An id, a keyword or a field is unknown.",
@@ -69,10 +69,11 @@ def create_app(index: rbir.Index, settings: Settings | None = None) -> FastAPI:
     )
     api = app.router
     api.route_class = Route
-    routes.add_searching(api, index, readers)
-    routes.add_reading(api, index, readers, settings)
-    routes.add_grouping(api, index, grouper)
-    routes.add_writing(api, index, writer, settings)
+    reading.add_searching(api, index, readers)
+    reading.add_listing(api, index, readers, settings)
+    reading.add_grouping(api, index, grouper)
+    writing.add_images(api, index, writer, settings)
+    writing.add_words(api, index, writer)
     _add_public(api)
     app.mount("/static", StaticFiles(directory=_STATIC))
     app.add_middleware(Guard, settings=settings)

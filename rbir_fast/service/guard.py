@@ -7,7 +7,6 @@ import hmac
 import ipaddress
 import re
 
-from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -26,8 +25,8 @@ _RESPONSE_HEADERS = [
     ),
     (b"x-content-type-options", b"nosniff"),
     (b"cross-origin-resource-policy", b"same-origin"),
-    (b"cache-control", b"private, no-cache"),
 ]
+_CHECK_AGAIN = b"cache-control", b"private, no-cache"
 
 
 class Guard:
@@ -45,7 +44,9 @@ class Guard:
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                message["headers"] = [*message["headers"], *_RESPONSE_HEADERS]
+                headers = message["headers"] = [*message["headers"], *_RESPONSE_HEADERS]
+                if _CHECK_AGAIN[0] not in dict(headers):
+                    headers.append(_CHECK_AGAIN)
             await send(message)
 
         path = scope["path"].removeprefix(scope.get("root_path", ""))
@@ -53,7 +54,7 @@ class Guard:
         kind = "write" if scope["method"] in _WRITING_METHODS else "read"
         kind = "public" if _PUBLIC.fullmatch(path) else kind
         try:
-            self._admit(scope, Headers(scope=scope), kind)
+            self._admit(scope, kind)
         except HTTPException as error:
             answer = refusal(error.status_code, error.detail, error.headers)
             await answer(scope, receive, send_with_headers)
@@ -64,7 +65,9 @@ class Guard:
         finally:
             self._in_progress[kind] -= 1
 
-    def _admit(self, scope: Scope, headers: Headers, kind: str) -> None:
+    def _admit(self, scope: Scope, kind: str) -> None:
+        given = reversed(scope["headers"])  # Of a repeated header, the first counts.
+        headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in given}
         self._check_host(scope, headers.get("host", "").lower())
         if kind == "public":
             return
@@ -120,7 +123,7 @@ class Guard:
         return receive_capped
 
 
-def _check_origin(headers: Headers) -> None:
+def _check_origin(headers: dict[str, str]) -> None:
     """Browsers send no Origin when a page embeds an image, but they do send Sec-Fetch-Site."""
     host = headers["host"]
     own = None, f"http://{host}", f"https://{host}"

@@ -9,18 +9,20 @@ import rbir_fast as rbir
 from rbir_fast.service.wire import Fields, QueryString
 
 _PLACES = ("top", "middle", "bottom")
+_BRIEF_OPTIONS, _BRIEF_HITS = frozenset({"id", "k"}), 20
 # A server is shared, so it allows less than the library does.
 _BOUNDS: dict[str, dict[str, Any]] = {
     "k": {"ge": 1, "le": 1000},
     "offset": {"ge": 0, "le": 10_000},
     "id": {"max_length": 16},
-    "only_id": {"max_length": 10_000},
-    "exclude_id": {"max_length": 10_000},
+    "only_id": {"max_length": 1000},
+    "exclude_id": {"max_length": 1000},
 }
 
 Id = Annotated[str, Field(description="An image's id.")]
 Words = Annotated[list[str], Field(max_length=64)]
 JsonObject = Json[dict[str, Any]]
+_NONE: Any = ()  # Pydantic would copy an empty list for each request.
 
 
 def _model_of(kind: type[rbir.Filters]) -> Any:
@@ -30,7 +32,7 @@ def _model_of(kind: type[rbir.Filters]) -> Any:
         if option.kind:
             one: Any = Literal.__getitem__(tuple(option.choices)) if option.choices else option.kind
             bounds = _BOUNDS.get(option.flag, {"max_length": 64} if option.many else {})
-            default = [] if option.many else getattr(kind, name)
+            default = _NONE if option.many else getattr(kind, name)
             form = list[one] if option.many else one if default is not None else one | None
             fields[option.flag] = form, Field(default, description=f"{option.help}.", **bounds)
     return create_model(f"{kind.__name__}Options", __base__=QueryString, **fields)
@@ -47,15 +49,29 @@ class Filtered(_Filters):
         return dict(vars(rbir.Filters.parse(self.given())))
 
 
+class Detailed(Filtered):
+    details: bool = False
+    """Also give `images`: each one's path and size, and its file's `stamp` and `bytes`."""
+
+
 class Search(_Request):
-    top: Words = Field(default_factory=list)
+    top: Words = _NONE
     """Region concepts that a hit must have in its top third."""
-    middle: Words = Field(default_factory=list)
+    middle: Words = _NONE
     """The same for the middle third."""
-    bottom: Words = Field(default_factory=list)
+    bottom: Words = _NONE
     """The same for the bottom third."""
     matches: bool = False
     """Say which region matched which."""
+    details: bool = False
+    """Also give the `stamp` and `bytes` of each hit's file."""
+
+    @property
+    def is_brief(self) -> bool:
+        """Whether it asks only for the first few like one stored image."""
+        flags = self.given()
+        few = len(flags.get("id", ())) == 1 and flags.get("k", 1) <= _BRIEF_HITS
+        return few and flags.keys() <= _BRIEF_OPTIONS
 
     def request(self, **pictures: bytes | None) -> rbir.Request:
         flags = self.given()
@@ -64,17 +80,17 @@ class Search(_Request):
         return rbir.Request.parse(flags, **pictures)
 
 
-class Listing(Filtered):
+class Listing(Detailed):
     after: Id | None = None
     limit: int = Field(100, ge=1, le=10_000)
 
 
-class Duplicates(Filtered):
+class Duplicates(Detailed):
     likeness: float = Field(0.95, ge=0, le=1)
     """0.99 leaves out edited copies, and 0.8 adds similar pictures."""
 
 
-class Clusters(Filtered):
+class Clusters(Detailed):
     n: int = Field(ge=1, le=1000)
     """How many."""
 
@@ -95,6 +111,26 @@ class Worded(Stored):
 class Syncing(QueryString):
     dry_run: bool = False
     """Only count what would change."""
+    encoding: str | None = None
+    """Of the manifest, if it is not UTF-8."""
+    id_column: str | None = None
+    image_column: str | None = None
+
+
+class Exporting(QueryString):
+    short_names: bool = False
+    """Call a new sidecar "a.xmp" and not "a.jpg.xmp"."""
+
+
+class Restoring(Stored):
+    number: int = Field(ge=0)
+    """As `GET /waiting` gives it."""
+
+
+class Purging(QueryString):
+    number: list[int] = Field(_NONE, max_length=1000)
+    """As `GET /waiting` gives them."""
+    all: bool = False
 
 
 class Upload(Fields):
@@ -122,11 +158,19 @@ class Side(QueryString):
 
 class Annotating(QueryString):
     n: int | None = Field(None, ge=1, le=100)
-    """How many words. The default is 5."""
+    """How many words. The default is 5, or all of `word`."""
+    method: str | None = None
+    """Which trained annotator to ask. The default is the one trained last."""
+    word: Words = _NONE
+    """Score these words instead, each with a box. The index has to take text."""
+
+    def options(self) -> dict[str, Any]:
+        return {"words" if name == "word" else name: value for name, value in self.given().items()}
 
 
 class StoredSide(Stored, Side):
-    pass
+    stamp: str | None = None
+    """The file's, from `details`. While it is current, the answer may be kept without asking."""
 
 
 class StoredAnnotating(Stored, Annotating):

@@ -18,6 +18,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 import rbir_fast as rbir
 from rbir_fast.service.app import create_app
 from rbir_fast.service.settings import Settings
+from rbir_fast.service.wire import refusal
 
 _SHUTDOWN_SECONDS = 10
 _MAX_HEAD_BYTES = 1 << 20
@@ -35,6 +36,14 @@ class _BoundedHead(HttpToolsProtocol):
                 self.send_400_response("The request's headers are too long.")
                 return
         super().data_received(data)
+
+    def send_400_response(self, msg: str) -> None:
+        """In JSON, as every other error is."""
+        answer = refusal(400, f"{msg} The address may have up to 64 KiB, and the headers 1 MiB.")
+        headers = b"".join(b"%s: %s\r\n" % header for header in answer.raw_headers)
+        head = b"HTTP/1.1 400 Bad Request\r\nconnection: close\r\n%s\r\n" % headers
+        self.transport.write(head + answer.body)
+        self.transport.close()
 
     def on_headers_complete(self) -> None:
         self._head_bytes = None

@@ -1,8 +1,9 @@
 """How values travel. Ids can hold the undecodable bytes of a file name, in either direction."""
 
-import io
+import asyncio
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Coroutine, Mapping
+from concurrent.futures import Executor
 from typing import Any, Self, get_origin, get_type_hints
 from urllib.parse import parse_qs
 
@@ -10,26 +11,27 @@ from fastapi import Depends, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.routing import APIRoute
-from PIL import Image
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 import rbir_fast as rbir
+
+_ENCODER = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False)
 
 
 class Json(JSONResponse):
     """ASCII only, because a lone surrogate has an escape in JSON but no form in UTF-8."""
 
     def render(self, content: Any) -> bytes:
-        return json.dumps(content, separators=(",", ":"), allow_nan=False).encode()
+        return _ENCODER.encode(content).encode()
 
 
-class Jpeg(Response):
-    media_type = "image/jpeg"
+async def answer(pool: Executor, work: Callable[[], Any]) -> Response:
+    """Do the work off the event loop. What is not a response yet is sent as JSON."""
 
-    def render(self, content: Image.Image) -> bytes:
-        buffer = io.BytesIO()
-        content.save(buffer, "JPEG", quality=88)
-        return buffer.getvalue()
+    def respond() -> Response:
+        return result if isinstance(result := work(), Response) else Json(result)
+
+    return await asyncio.get_running_loop().run_in_executor(pool, respond)
 
 
 def refusal(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Json:
@@ -97,8 +99,25 @@ class Route(APIRoute):
 
     def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
         for hint in get_type_hints(endpoint).values():
-            if isinstance(hint, type) and issubclass(hint, QueryString):
+            if _is_kind(hint, QueryString):
                 options["openapi_extra"] = {"parameters": hint.openapi_parameters()}
-            elif isinstance(hint, type) and issubclass(hint, Fields):
+            elif _is_kind(hint, Fields):
                 options["dependencies"] = [Depends(_refuse_repeated_fields)]
         super().__init__(path, endpoint, **options)
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        """Call an operation that takes only a query string directly, which is much quicker."""
+        endpoint = self.endpoint
+        hints = [hint for name, hint in get_type_hints(endpoint).items() if name != "return"]
+        if len(hints) != 1 or not _is_kind(hints[0], QueryString):
+            return super().get_route_handler()
+
+        async def handle(request: Request) -> Response:
+            response: Response = await endpoint(await hints[0].parse(request))
+            return response
+
+        return handle
+
+
+def _is_kind(hint: Any, kind: type) -> bool:
+    return isinstance(hint, type) and issubclass(hint, kind)

@@ -15,8 +15,8 @@ RAW_NAME = os.fsdecode(b"caf\xe9.jpg")
 
 
 @pytest.fixture
-def connect(index):
-    """Return a function that gives a client of the application, with some settings."""
+def start_app():
+    """Return a function that gives a client of an index's application, with some settings."""
     pytest.importorskip("fastapi", reason="needs the extra `serve`")
     from fastapi.testclient import TestClient
 
@@ -25,11 +25,16 @@ def connect(index):
 
     with contextlib.ExitStack() as stack:
 
-        def start(served=index, **settings):
+        def start(served, **settings):
             app = create_app(served, Settings(**settings))
             return stack.enter_context(TestClient(app, "http://localhost"))
 
         yield start
+
+
+@pytest.fixture
+def connect(index, start_app):
+    return lambda served=index, **settings: start_app(served, **settings)
 
 
 @pytest.fixture
@@ -56,9 +61,9 @@ def collection(tmp_path_factory, scenes):
 
 @pytest.fixture(scope="session")
 def server(collection):
-    """The URL of a real server with the default settings."""
+    """The URL of a real server that is read-only, and needs no token."""
     pytest.importorskip("uvicorn", reason="needs the extra `serve`")
-    with serving(collection) as url:
+    with serving(collection, "--processes=1") as url:
         yield url
 
 

@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 import rbir_fast as rbir
+from tests.conftest import encoded
 
 answers = pytest.importorskip("rbir_fast.service.answers", reason="needs the extra `serve`")
 
@@ -34,6 +35,19 @@ def plain(value):
         ({"id": "beach-0", "where": '{"number": {"lt": 5}}'}, {"where": {"number": {"lt": 5}}}),
         ({"id": "beach-0", "exclude": "red", "k": 60}, {}),
         ({"keyword": ["red", "big"], "source": "tags"}, {"keywords": ["red", "big"]}),
+        ({"id": "beach-0", "unlike": ["beach-6", "night-5"]}, {"unlike": ["beach-6", "night-5"]}),
+        ({"id": "beach-0", "group_by": "kind"}, {"group_by": "kind"}),
+        ({"id": "beach-0", "exclude_id": "beach-6"}, {"exclude_ids": ["beach-6"]}),
+        ({"id": "beach-0", "only_id": ["night-5", "beach-6"]}, {"ids": ["night-5", "beach-6"]}),
+        ({"id": "beach-0", "shortlist": "hnsw"}, {"shortlist": "hnsw"}),
+        ({"id": "beach-0", "max_distance": 8, "k": 60}, {"max_distance": 8}),
+        ({"colours": "tan", "metric": "mpeg7"}, {"colours": "tan", "metric": "mpeg7"}),
+        ({"where": '[{"number": 3}, {"number": 8}]'}, {"where": [{"number": 3}, {"number": 8}]}),
+        (
+            {"where": ['{"kind": "night"}', '{"number": {"lt": 20}}']},
+            {"where": {"kind": "night", "number": {"lt": 20}}},
+        ),
+        ({"where": '{"no": {"ne": 1}}', "lenient": True}, {"where": {}}),
     ],
 )
 def test_search_matches_the_library(client, index, parameters, options):
@@ -50,6 +64,21 @@ def test_search_by_upload(client, index, scenes):
         found = body(client.post(f"/search{query}", files={"image": image}), answers.Hits)
         expected = index.search(image, **options)
         assert found["hits"] == plain([hit.as_dict(matches=False) for hit in expected])
+
+
+def test_search_by_an_uploaded_mask(client, index, scenes):
+    mask = Image.new("L", (384, 256))
+    mask.paste(255, (20, 20, 200, 120))
+    files = {"image": scenes["sunset-2"], "mask": encoded(mask)}
+    expected = index.search(scenes["sunset-2"], mask=mask)
+    found = body(client.post("/search", files=files), answers.Hits)
+    assert found["hits"] == plain([hit.as_dict(matches=False) for hit in expected])
+
+
+def test_every_option_of_a_request_is_offered(client):
+    parameters = client.get("/openapi.json").json()["paths"]["/search"]["get"]["parameters"]
+    flags = {option.flag for option in rbir.Request.options().values()}
+    assert flags - {one["name"] for one in parameters} == {"image", "mask"}  # Those are uploads.
 
 
 def test_search_by_colour(client, index, scenes):
@@ -100,8 +129,8 @@ def test_tag_and_annotate(client, index, scenes):
 def test_add_and_remove(client, index, scenes):
     id, files = {"id": "a/b?c=é +%41"}, {"image": scenes["beach-0"]}
     added = client.put("/image", params=id, files=files, data={"metadata": '{"price": 5}'})
-    assert body(added, answers.Added) == {"added": True}
-    assert client.put("/image", params=id, files=files).json() == {"added": False}
+    assert body(added, answers.Added) == {"added": True, "replaced": False, "former_path": None}
+    assert client.put("/image", params=id, files=files).json()["added"] is False
     assert index.get(id["id"]).metadata == {"price": 5}
     assert body(client.get("/image", params=id), answers.Record)["size"] == [384, 256]
     assert body(client.get("/info"), answers.Info)["images"] == 61
@@ -109,6 +138,34 @@ def test_add_and_remove(client, index, scenes):
     assert client.delete("/image", params=id).status_code == 204
     assert client.delete("/image", params=id).status_code == 404
     assert len(index) == 60
+
+
+def test_replacing_a_file_is_announced(client, index, photos, scenes):
+    index.add(path := str(photos / "beach-0.jpg"))
+    answer = client.put("/image", params={"id": path}, files={"image": scenes["night-5"]})
+    assert body(answer, answers.Added) == {"added": True, "replaced": True, "former_path": path}
+    assert (photos / "beach-0.jpg").read_bytes() == scenes["beach-0"]
+
+
+def test_a_long_comment_stays_out_of_thumbnails(client, scenes):
+    comment = b"\xff\xfe" + (35_002).to_bytes(2) + b"c" * 35_000
+    files = {"image": scenes["beach-0"][:2] + 2 * comment + scenes["beach-0"][2:]}
+    assert client.put("/image?id=commented", files=files).status_code == 200
+    for answer in (client.get("/thumbnail?id=commented"), client.post("/thumbnail", files=files)):
+        assert (answer.status_code, b"c" * 100 in answer.content) == (200, False)
+
+
+def test_adding_decodes_once(client, monkeypatch):
+    import simplejpeg
+
+    calls, decode = [], simplejpeg.decode_jpeg
+    monkeypatch.setattr(
+        simplejpeg, "decode_jpeg", lambda *a, **k: calls.append(1) or decode(*a, **k)
+    )
+    image = encoded(Image.effect_noise((900, 600), 50).convert("RGB"), "JPEG")
+    client.put("/image?id=new", files={"image": image}).raise_for_status()
+    assert len(calls) == 1
+    assert Image.open(io.BytesIO(client.get("/thumbnail?id=new").content)).width == 256
 
 
 def test_a_refused_image_keeps_the_old_one(client, index):
@@ -153,14 +210,15 @@ def test_an_id_of_raw_bytes_travels_both_ways(client, index, scenes):
         ("id=beach-0&k=0", 422, "query.k"),
         ("id=beach-0&k=1001", 422, "1000"),
         ("id=beach-0&keywords=red", 422, "query.keywords"),
-        ("id=beach-0&box=1,2,3", 422, "query.box"),
+        ("id=beach-0&box=1,2,3", 422, "box must be 4"),
         ("id=beach-0&box=900,900,5,5", 422, "covers no pixel"),
         ("id=beach-0&region=99", 422, "regions 0 to"),
         ("id=beach-0&max_distance=nan", 422, "query.max_distance"),
-        ("id=beach-0&where={}&where={}", 422, "only once"),
-        ("id=beach-0&where={", 422, "query.where"),
-        ("id=beach-0&where=" + "[" * 5000, 422, "query.where"),
+        ("id=beach-0&k=1&k=2", 422, "only once"),
+        ("id=beach-0&where={", 422, "where is not valid JSON"),
+        ("id=beach-0&where=" + "[" * 5000, 422, "where is not valid JSON"),
         ('id=beach-0&where={"a":{"like":1}}', 422, "like"),
+        ("text=a dog", 409, "semantic"),
         ("id=beach-0&colours=red", 422, "colours alone"),
         ("colours=nonsense", 422, "nonsense"),
         ("top=sky&source=tags", 422, "only region concepts have a place"),
@@ -204,7 +262,11 @@ def test_a_file_that_is_not_indexed_is_never_read(client, index, photos):
 def test_the_document_lists_the_query_parameters(client):
     paths = client.get("/openapi.json").json()["paths"]
     listed = {one["name"]: one for one in paths["/thumbnail"]["get"]["parameters"]}
-    assert {name: one["required"] for name, one in listed.items()} == {"id": True, "side": False}
+    assert {name: one["required"] for name, one in listed.items()} == {
+        "id": True,
+        "side": False,
+        "stamp": False,
+    }
     assert listed["side"]["schema"]["maximum"] == 2048
     accepted = client.get("/search?unknown=1").json()["detail"].split(" are ")[1].split(", ")
     assert [one["name"] for one in paths["/search"]["post"]["parameters"]] == accepted

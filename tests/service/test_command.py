@@ -1,6 +1,9 @@
 """`rbir serve` as a process."""
 
 import contextlib
+import os
+import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -10,6 +13,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
+import rbir_fast as rbir
+from bench.service.common import running
 from tests.service.conftest import TOKEN
 
 httpx = pytest.importorskip("httpx")
@@ -33,7 +38,7 @@ def refusal(cli, empty, monkeypatch):
 def test_other_addresses_need_a_token(refusal, monkeypatch):
     monkeypatch.setattr(socket.socket, "bind", lambda *_: pytest.fail("it took the address"))
     for host in ("0.0.0.0", "::", "0"):
-        assert "needs a token" in refusal("--host", host)
+        assert "needs a token" in refusal("--host", host, "--no-token")
 
 
 def test_mistakes_are_explained(refusal, tmp_path, server, monkeypatch):
@@ -60,6 +65,40 @@ def test_a_token_file_may_come_from_any_editor(cli, empty, tmp_path, monkeypatch
 def test_a_missing_extra_is_named(refusal, monkeypatch):
     monkeypatch.setitem(sys.modules, "python_multipart", None)
     assert "rbir_fast[serve]" in refusal()
+
+
+def test_an_index_that_lacks_its_extra_is_refused_at_the_start(refusal, tmp_path, monkeypatch):
+    rbir.Index(tmp_path / "deep.rbir", create=True, descriptor="deep").close()
+    for module in ("onnxruntime", "onnx", "huggingface_hub", "torch"):
+        monkeypatch.setitem(sys.modules, module, None)
+    assert "rbir_fast[deep]" in refusal(database=tmp_path / "deep.rbir")
+
+
+def children_of(process):
+    return set(
+        map(int, Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split())
+    )
+
+
+@pytest.mark.parametrize("processes", [1, 2])
+def test_a_server_makes_a_token_and_ends_cleanly(collection, tmp_path, scenes, processes):
+    copy = shutil.copytree(collection, tmp_path / "copy.rbir")
+    with running("serve", copy, "--writable", f"--processes={processes}") as (process, link):
+        url, token = link.split("/#token=")
+        assert httpx.get(f"{url}/info", trust_env=False, timeout=60).status_code == 401
+        options = {"headers": {"Authorization": f"Bearer {token}"}, "trust_env": False}
+        added = httpx.put(f"{url}/image?id=new", files={"image": scenes["night-5"]}, **options)
+        assert added.json()["added"]
+        if processes > 1 and sys.platform == "linux":
+            for child in children_of(process):
+                os.kill(child, signal.SIGKILL)
+        for _ in range(6):  # On new connections, which reach any of the processes.
+            with contextlib.suppress(httpx.TransportError):  # One may have just been killed.
+                answer = httpx.get(f"{url}/search?id=new", timeout=60, **options)
+        assert answer.json()["hits"][0]["distance"] == 0
+        process.terminate()
+        assert process.wait(60) == 0
+    assert not list(copy.glob("*-wal"))
 
 
 def test_defaults(server):

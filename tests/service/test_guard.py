@@ -40,6 +40,8 @@ def test_read_only_by_default(connect, index, scenes):
         client.put("/image?id=new", files={"image": scenes["beach-0"]}),
         client.put("/tags?id=beach-0", json=["new"]),
         client.delete("/image?id=beach-0"),
+        client.delete("/images?only_id=beach-0"),
+        client.put("/sync"),
     ):
         assert response.status_code == 403
         assert "--writable" in response.json()["detail"]
