@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import os
 import secrets
 import signal
 from argparse import Namespace
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,10 +19,12 @@ from rbir_fast.service.settings import Settings
 if TYPE_CHECKING:
     from rbir_fast.cli.common import Commands
 
+_LOOPBACK = "127.0.0.1"
+
 
 def register(commands: Commands) -> None:
     parser = common.add_command(commands, "serve", serve, reports=False)
-    parser.add_argument("--host", default="127.0.0.1", help="127.0.0.1")
+    parser.add_argument("--host", default=_LOOPBACK, help=_LOOPBACK)
     parser.add_argument("--port", type=int, default=8000, help="8000; 0 picks a free one")
     parser.add_argument("--writable", action="store_true", help="allow add, tag and remove")
     parser.add_argument("--create", action="store_true", help="make the index if there is none")
@@ -49,40 +53,57 @@ def register(commands: Commands) -> None:
 
 def serve(arguments: Namespace) -> None:
     """Serve an index over HTTP, with a page to search it in."""
-    chosen = None if arguments.no_token else _token(arguments.token_file)
-    made = None if arguments.no_token or chosen is not None else secrets.token_urlsafe(24)
     settings = Settings(
         writable=arguments.writable,
-        token=made or chosen,
+        token=None if arguments.no_token else _token(arguments.token_file),
         manifest=arguments.manifest and os.path.abspath(arguments.manifest),  # noqa: PTH100
         hosts=[arguments.host, *arguments.allow_host],
         workers=arguments.workers,
         max_requests=arguments.max_requests,
         max_upload_bytes=arguments.max_upload_bytes,
     )
+    where = arguments.port, settings, arguments.host, _processes(arguments)
+    with (
+        claim(*where, make_token=not arguments.no_token) as run_server,
+        common.open_index(
+            arguments, create=arguments.create, descriptor=arguments.descriptor
+        ) as index,
+    ):
+        run_server(index)
+
+
+@contextlib.contextmanager
+def claim(
+    port: int,
+    settings: Settings,
+    host: str = _LOOPBACK,
+    processes: int = 1,
+    *,
+    make_token: bool = True,
+) -> Iterator[Callable[[rbir.Index], None]]:
+    """Take an address, and yield a function that serves an index there until a signal comes."""
     try:
         import python_multipart  # noqa: F401  FastAPI would miss it only later.
 
         from rbir_fast.service import server
     except ModuleNotFoundError as error:
         raise rbir.RbirError(f'{error}: serving needs the extra, "rbir_fast[serve]"') from error
+    if made := make_token and settings.token is None:
+        settings = dataclasses.replace(settings, token=secrets.token_urlsafe(24))
 
     def announce(url: str) -> None:
-        link = f"{url}/#token={made}" if made else url
+        link = f"{url}/#token={settings.token}" if made else url
         print(f"ready at {link} ({'writable' if settings.writable else 'read-only'})", flush=True)
 
-    creating = {"create": arguments.create, "descriptor": arguments.descriptor}
-    processes = _processes(arguments)
-    with (
-        server.bind(arguments.host, arguments.port, settings) as listener,
-        contextlib.ExitStack() as stack,
-        common.open_index(arguments, **creating) as index,
-        contextlib.suppress(KeyboardInterrupt),  # It is how a server is meant to end.
-    ):
+    def run(index: rbir.Index) -> None:
         before = signal.signal(signal.SIGTERM, signal.default_int_handler)
         stack.callback(signal.signal, signal.SIGTERM, before)
-        server.warm(index)
-        server.run(index, listener, settings, announce, processes)
+        with contextlib.suppress(KeyboardInterrupt):  # It is how a server is meant to end.
+            server.warm(index)
+            server.run(index, listener, settings, announce, processes)
+
+    with server.bind(host, port, settings) as listener, contextlib.ExitStack() as stack:
+        yield run
 
 
 def _processes(arguments: Namespace) -> int:

@@ -1,72 +1,80 @@
-// Calls to the server. A subject is a stored image, { id }, or an upload, { file }.
+// Calls to the server. A subject is a stored image, { id }, or an uploaded one, { upload }.
 
-import { byId } from "./dom.js";
+import { writeQuery } from "./query.js";
+import { currentToken, replaceToken } from "./token.js";
+import { uploaded } from "./uploads.js";
 
-let login = null;
+const SECONDS = 30;
+const UPLOAD_SECONDS = 90;
+const BUSY_TRIES = 3;
 
-// The link that the server prints holds the token. It is taken out of the address at once.
-const linked = new URLSearchParams(location.hash.slice(1)).get("token");
-if (linked) {
-  sessionStorage.setItem("token", linked);
-  history.replaceState(null, "", location.pathname + location.search);
-}
+// `status` is 0 if no answer came.
+export class Problem extends Error {
+  constructor(message, status = 0) {
+    super(message);
+    this.status = status;
+  }
 
-export const json = async (...call) => (await request(...call)).json();
-
-export const thumbnail = async (subject, side, signal) =>
-  (await request("thumbnail", { ...subject, side }, signal)).blob();
-
-async function request(path, { file, ...parameters } = {}, signal = undefined) {
-  const body = file ? new FormData() : undefined;
-  body?.append("image", file, "image");
-  for (let busy = 0; ; ) {
-    const token = sessionStorage.getItem("token");
-    const headers = token ? { Authorization: `Bearer ${token}` } : {};
-    const options = { method: file ? "POST" : "GET", body, headers, signal };
-    const response = await fetch(`${path}?${queryString(parameters)}`, options).catch((error) => {
-      throw signal?.aborted ? error : new Error("The server cannot be reached.");
-    });
-    if (response.ok) return response;
-    if (response.status === 401) {
-      if (token === sessionStorage.getItem("token")) await (login ??= askForToken(token));
-    } else if (response.status === 503 && ++busy < 3) {
-      await new Promise((resolve) => setTimeout(resolve, 1000));
-    } else {
-      const problem = await response.json().catch(() => ({}));
-      throw new Error(problem.detail ?? `The server answered ${response.status}.`);
-    }
+  // Whether asking again could help.
+  get passing() {
+    return this.status === 0 || this.status >= 500;
   }
 }
 
-function queryString(parameters) {
-  const pairs = Object.entries(parameters).flatMap(([name, values]) =>
-    [values ?? []].flat().map((value) => `${name}=${encode(String(value))}`),
-  );
-  return pairs.join("&");
+export const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
+
+export const json = async (...call) => JSON.parse(await (await blob(...call)).text());
+
+export async function blob(path, { upload, ...parameters } = {}, options = {}) {
+  const { signal, method = upload ? "POST" : "GET", send } = options;
+  const { seconds = upload ? UPLOAD_SECONDS : SECONDS } = options;
+  const body = upload ? await formOf(upload) : send && jsonOf(send);
+  for (let busy = 1; ; ) {
+    const token = currentToken();
+    const headers = token ? { Authorization: `Bearer ${token}` } : {};
+    const url = `${path}?${writeQuery(parameters)}`;
+    const [status, content] = await exchange(url, { method, body, headers }, signal, seconds);
+    if (status < 300) return content;
+    if (status === 401) await replaceToken(token);
+    else if (status === 503 && busy++ < BUSY_TRIES) await pause(1);
+    else throw new Problem(await causeIn(content, status), status);
+  }
 }
 
-// A lone surrogate stands for a byte of a file name that is not UTF-8, and goes back as that byte.
-function encode(text) {
-  return text.replace(/(\p{Surrogate})|\P{Surrogate}+/gu, (piece, lone) =>
-    lone ? `%${lone.charCodeAt(0).toString(16).slice(2)}` : encodeURIComponent(piece),
-  );
+async function exchange(url, request, signal, seconds) {
+  const timeout = new AbortController();
+  const timer = setTimeout(() => timeout.abort(), 1000 * seconds);
+  try {
+    const either = AbortSignal.any([timeout.signal, signal ?? timeout.signal]);
+    const response = await fetch(url, { ...request, signal: either });
+    return [response.status, await response.blob()];
+  } catch {
+    signal?.throwIfAborted();
+    throw new Problem(
+      timeout.signal.aborted
+        ? `The server did not answer within ${seconds} seconds.`
+        : "The server cannot be reached. Is “rbir serve” still running?",
+    );
+  } finally {
+    clearTimeout(timer);
+  }
 }
 
-function askForToken(rejected) {
-  const dialog = byId("login");
-  byId("login-error").hidden = !rejected;
-  byId("token").value = "";
-  dialog.showModal();
-  return new Promise((resolve) => {
-    dialog.onclose = () => {
-      if (dialog.open) return;
-      login = null;
-      resolve();
-    };
-    dialog.onsubmit = (event) => {
-      event.preventDefault();
-      sessionStorage.setItem("token", byId("token").value.trim());
-      dialog.close();
-    };
-  });
+async function formOf(upload) {
+  const file = await uploaded(upload);
+  if (!file) throw new Problem("The upload is not in this browser.", 404);
+  const form = new FormData();
+  form.append("image", file, "image");
+  return form;
+}
+
+const jsonOf = (value) => new Blob([JSON.stringify(value)], { type: "application/json" });
+
+async function causeIn(content, status) {
+  try {
+    const { detail } = JSON.parse(await content.text());
+    return `${detail[0].toUpperCase()}${detail.slice(1)}.`;
+  } catch {
+    return `The server answered ${status}.`;
+  }
 }

@@ -1,148 +1,163 @@
-// The example picture, on which a person picks regions or drags a box.
+// The example picture, on which a person picks regions or draws a box.
 
+import { go } from "./address.js";
 import * as api from "./api.js";
-import { byId, html, lastPart, percent, showBlob, svg } from "./dom.js";
-import { badge, boxRings, drawShapes } from "./regions.js";
+import { useRef, useState } from "./preact-hooks.min.js";
+import { Badge, BoxMark, Frame, Outlines } from "./regions.js";
+import { WHOLE } from "./search.js";
+import { useFetched } from "./store.js";
+import { Thumbnail } from "./thumbnails.js";
+import { Button, html, percent, toggled } from "./ui.js";
 
-const SIDE = 768;
+export const EXAMPLE_SIDE = 800;
 const LEAST_DRAG = 8; // Screen pixels. Anything shorter is a click.
+const KEY_STEPS = 20; // Presses of an arrow key across the picture.
+const ARROWS = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [1, -1], ArrowDown: [1, 1] };
 
-export class ExamplePanel {
-  #canvas = byId("example-regions");
-  #subject = null;
-  #found = null;
-  #part = { regions: [], box: null };
-  #onPart;
-  #onWord;
+// A plain vector has no regions, and gives null.
+export const useRegions = (subject) =>
+  useFetched((signal) => subject && api.json("segment", subject, { signal }), subject).value;
 
-  constructor({ onPart, onWord }) {
-    [this.#onPart, this.#onWord] = [onPart, onWord];
-    this.#canvas.onpointerdown = (event) => this.#startDrag(event);
-    byId("clear-part").onclick = () => onPart({ regions: [], box: null });
+export function boxOf(state) {
+  const numbers = state.box.split(",").map(Number);
+  return numbers.length === 4 && numbers.every((number) => number >= 0) ? numbers : null;
+}
+
+export function Example({ subject, state }) {
+  const found = useRegions(subject);
+  const [drawing, setDrawing] = useState(false);
+  const [pointed, setPointed] = useState(null);
+  const panel = useRef(null);
+  const chosen = state.region.map(Number);
+  const pick = (label) => go({ ...WHOLE, region: toggled(state.region, String(label)) });
+  const choose = (box) => {
+    setDrawing(false);
+    if (drawing) panel.current.querySelector(".draw").focus();
+    if (box) go({ ...WHOLE, box: box.join(",") });
+  };
+  const startDrawing = () => {
+    setDrawing(!drawing);
+    if (!drawing) panel.current.querySelector(".canvas").focus();
+  };
+  const chip = ({ label, concept, area }) =>
+    html`<button
+      class="chip concept"
+      aria-pressed=${chosen.includes(label)}
+      onClick=${() => pick(label)}
+      ...${pointing(setPointed, label)}
+    >
+      <${Badge} number=${label} /> ${concept} <small>${percent(area)}</small>
+    </button>`;
+  const shapes = found?.outlines.map((rings, label) => ({
+    rings,
+    numbers: [label],
+    lit: chosen.includes(label),
+    pointed: label === pointed,
+  }));
+  const picture = html`<${Thumbnail} subject=${subject} side=${EXAMPLE_SIDE} alt="The example" />`;
+  return html`<aside class="example" aria-label="Example" ref=${panel}>
+    <div class="holder">
+      ${found &&
+      html`<${Canvas} size=${found.size} box=${boxOf(state)} ...${{ drawing, choose, pick }}>
+        ${picture}<${Outlines} size=${found.size} shapes=${shapes} />
+      <//>`}
+    </div>
+    <p class="hint" aria-live="polite">
+      ${drawing
+        ? html`Drag over the part to find.<span class="with-mouse">
+              ${" "}Or move the box by the arrow keys, size it with Shift, and press Enter.</span
+            >`
+        : html`<span class="with-mouse">Click a region, or drag a box, to find just that.</span>
+            <span class="with-touch">Tap a region to find just that.</span>`}
+    </p>
+    <div class="row">
+      <${Button} icon="box" class="draw" aria-pressed=${drawing} disabled=${!found} onClick=${startDrawing}>
+        Draw a box
+      <//>
+      <${Button}
+        icon="colours"
+        aria-pressed=${Boolean(state.palette)}
+        onClick=${() => go({ ...WHOLE, text: "", unlike: [], palette: state.palette ? "" : "1" })}
+      >
+        Colours only
+      <//>
+    </div>
+    <div class="row regions" role="group" aria-label="Regions">${found?.regions.map(chip)}</div>
+  </aside>`;
+}
+
+// Tells which region a control stands for, while it is under the mouse or has the keyboard's focus.
+export const pointing = (setPointed, label) => ({
+  onPointerEnter: ({ pointerType }) => pointerType === "mouse" && setPointed(label),
+  onPointerLeave: () => setPointed(null),
+  onFocus: ({ target }) => target.matches(":focus-visible") && setPointed(label),
+  onBlur: () => setPointed(null),
+});
+
+// A mouse can always draw. A finger scrolls, unless drawing is switched on.
+function Canvas({ size, box, drawing, choose, pick, children }) {
+  const [draft, setDraft] = useState(null);
+  const drag = useRef(null);
+  const middle = [0.25, 0.25, 0.5, 0.5].map((share, at) => Math.round(share * size[at % 2]));
+  const shown = draft ?? box ?? (drawing ? middle : null);
+  const within = (value, most, least = 0) => Math.max(least, Math.min(Math.round(value), most));
+  const finish = (chosen) => {
+    setDraft(null);
+    choose(chosen);
+  };
+
+  function pixelAt({ clientX, clientY, currentTarget }) {
+    const { x, y, width, height } = currentTarget.getBoundingClientRect();
+    const shares = [(clientX - x) / width, (clientY - y) / height];
+    return shares.map((share, axis) => within(share * size[axis], size[axis] - 1));
   }
 
-  async show(subject, part, { annotated, signal }) {
-    this.#part = part;
-    byId("example").hidden = !subject;
-    byId("invitation").hidden = Boolean(subject);
-    if (!subject) return;
-    if (subject !== this.#subject) {
-      try {
-        await this.#load(subject, annotated, signal);
-      } catch (error) {
-        if (!signal.aborted) [byId("example").hidden, byId("invitation").hidden] = [true, false];
-        throw error;
-      }
-    }
-    this.draw();
+  function onPointerDown(event) {
+    if (event.button || !event.isPrimary) return;
+    const { clientX, clientY, target, pointerType } = event;
+    const draws = drawing || pointerType === "mouse";
+    drag.current = { clientX, clientY, draws, start: pixelAt(event), ...target.dataset };
+    event.currentTarget.setPointerCapture(event.pointerId);
   }
 
-  // With a hit's matches, shows the regions that they start from.
-  draw(matches = []) {
-    if (!this.#found) return;
-    const { size, outlines } = this.#found;
-    const { regions, box } = this.#part;
-    // A box on an upload is segmented anew, and its pieces are known only by their boxes.
-    const pieces = box && this.#subject.file;
-    const shapes = pieces
-      ? [...new Map(matches.map((match) => [match.query_region, match.query_box]))].map(
-          ([number, piece]) => ({ numbers: [number], rings: boxRings(piece) }),
-        )
-      : outlines.map((rings, number) => ({ numbers: [number], rings }));
-    drawShapes(this.#canvas, size, shapes).forEach((group, place) => {
-      const [number] = shapes[place].numbers;
-      const matched = matches.some((match) => match.query_region === number);
-      group.dataset.region = number;
-      group.classList.toggle("lit", matched || regions.includes(number));
-    });
-    byId("example").classList.toggle("boxed", Boolean(box));
-    this.#drawBox(box);
-    [...byId("regions").children].forEach((chip, number) => {
-      chip.ariaPressed = regions.includes(number);
-    });
-    const partial = Boolean(box || regions.length);
-    [byId("part").hidden, byId("clear-part").hidden] = [partial, !partial];
+  function onPointerMove(event) {
+    const held = drag.current;
+    if (!held || !event.isPrimary) return;
+    held.moved ||= Math.hypot(event.clientX - held.clientX, event.clientY - held.clientY) > LEAST_DRAG;
+    if (!held.moved || !held.draws) return;
+    const [start, end] = [held.start, pixelAt(event)];
+    const corner = start.map((value, axis) => Math.min(value, end[axis]));
+    held.box = [...corner, ...start.map((value, axis) => Math.abs(value - end[axis]) + 1)];
+    setDraft(held.box);
   }
 
-  async #load(subject, annotated, signal) {
-    const [image, panel] = [byId("example-image"), byId("example")];
-    this.#subject = this.#found = null;
-    panel.ariaBusy = true;
-    byId("example-name").textContent = subject.file?.name ?? lastPart(subject.id);
-    const [found, picture, predicted] = await Promise.all([
-      api.json("segment", subject, signal),
-      api.thumbnail(subject, SIDE, signal).catch(() => null), // Not every image has a picture.
-      annotated ? api.json("annotate", subject, signal).catch(() => null) : null,
-    ]);
-    if (picture) await showBlob(image, picture);
-    signal.throwIfAborted();
-    [this.#subject, this.#found] = [subject, found];
-    image.hidden = !picture;
-    byId("canvas").style.setProperty("--ratio", found.size[0] / found.size[1]);
-    byId("regions").replaceChildren(...found.regions.map((region) => this.#regionChip(region)));
-    const words = (predicted?.tags ?? []).map(({ word }) =>
-      html("button", { className: "chip", onclick: () => this.#onWord(word) }, html("span", {}, word)),
-    );
-    byId("predicted-words").replaceChildren(...words);
-    byId("predicted").hidden = !words.length;
-    panel.ariaBusy = false;
+  function onPointerUp({ type }) {
+    const { box, moved, region } = drag.current ?? {};
+    drag.current = null;
+    if (type === "pointercancel") setDraft(null);
+    else if (box) finish(box);
+    else if (region && !moved && !drawing) pick(region);
   }
 
-  #regionChip({ label, concept, area }) {
-    const point = (on) => () =>
-      this.#canvas.querySelector(`[data-region="${label}"]`)?.classList.toggle("pointed", on);
-    const properties = {
-      className: "chip",
-      onclick: () => this.#toggle(label),
-      onmouseenter: point(true),
-      onmouseleave: point(false),
-      onfocus: point(true),
-      onblur: point(false),
-    };
-    const name = concept ? [html("span", {}, concept)] : [];
-    return html("button", properties, badge(label), ...name, html("small", {}, percent(area)));
+  function onKeyDown(event) {
+    if (!drawing || !(event.key in ARROWS || ["Enter", "Escape"].includes(event.key))) return;
+    event.preventDefault();
+    if (!(event.key in ARROWS)) return finish(event.key === "Enter" && shown);
+    const [axis, sign] = ARROWS[event.key];
+    const [at, other] = event.shiftKey ? [axis + 2, axis] : [axis, axis + 2];
+    const step = Math.ceil(size[axis] / KEY_STEPS);
+    const value = within(shown[at] + sign * step, size[axis] - shown[other], event.shiftKey ? step : 0);
+    setDraft(shown.with(at, value));
   }
 
-  #toggle(label) {
-    const chosen = this.#part.regions;
-    const regions = chosen.includes(label) ? chosen.filter((n) => n !== label) : [...chosen, label];
-    this.#onPart({ regions, box: null });
-  }
-
-  #startDrag(down) {
-    if (down.button || !this.#found) return;
-    const canvas = this.#canvas;
-    const region = down.target.closest("[data-region]")?.dataset.region;
-    const start = this.#pixelAt(down);
-    let box = null;
-    canvas.setPointerCapture(down.pointerId);
-    canvas.onpointermove = (event) => {
-      const moved = Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY);
-      if (!box && moved < LEAST_DRAG) return;
-      const end = this.#pixelAt(event);
-      const corner = start.map((value, axis) => Math.min(value, end[axis]));
-      box = [...corner, ...start.map((value, axis) => Math.abs(value - end[axis]) + 1)];
-      this.#drawBox(box);
-    };
-    canvas.onpointerup = canvas.onpointercancel = (event) => {
-      canvas.onpointermove = canvas.onpointerup = canvas.onpointercancel = null;
-      if (event.type === "pointercancel") this.draw();
-      else if (box) this.#onPart({ regions: [], box });
-      else if (region) this.#toggle(Number(region));
-    };
-  }
-
-  #pixelAt({ clientX, clientY }) {
-    const toImage = this.#canvas.getScreenCTM().inverse();
-    const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(toImage);
-    const { size } = this.#found;
-    return [x, y].map((value, axis) => Math.max(0, Math.min(Math.floor(value), size[axis] - 1)));
-  }
-
-  #drawBox(box) {
-    this.#canvas.querySelector(".selection")?.remove();
-    if (!box) return;
-    const [x, y, width, height] = box;
-    this.#canvas.append(svg("rect", { class: "selection", x, y, width, height }));
-  }
+  return html`<${Frame}
+    size=${size}
+    class="canvas ${drawing ? "drawing" : ""}"
+    role="group"
+    aria-label="The part to find"
+    tabIndex="-1"
+    ...${{ onPointerDown, onPointerMove, onPointerUp, onPointerCancel: onPointerUp, onKeyDown }}
+  >
+    ${children} ${shown && html`<${BoxMark} box=${shown} size=${size} />`}
+  <//>`;
 }
