@@ -1,6 +1,7 @@
 from .encoders import DESCRIPTORS as DESCRIPTORS
 from .encoders.protocol import Encoder as Encoder
 from .encoders.protocol import Encoding as Encoding
+from .encoders.protocol import Probe as Probe
 from .encoders.vectors import Vectors as Vectors
 from .images import concept_tree as concept_tree
 from .images import describe as describe

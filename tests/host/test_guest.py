@@ -86,10 +86,10 @@ def test_it_stays_inside_its_workers_and_its_share_of_the_machine(empty, scenes,
 
 
 @contextlib.contextmanager
-def read_only_copy(index):
+def read_only_copy(folder):
     """Yield a copy in a folder that every user can reach, which pytest's folders are not."""
     with tempfile.TemporaryDirectory() as name:
-        copy = shutil.copytree(index.path, Path(name) / "db")
+        copy = shutil.copytree(folder, Path(name) / "db")
         for path in [Path(name), *Path(name).rglob("*")]:
             path.chmod(0o555)
         yield copy
@@ -127,7 +127,7 @@ def test_a_read_only_index_and_cache_can_be_searched(state, index, scenes, cli, 
             assert bool(opened.check()) == (state == "damaged")
         assert main(["search", str(copy), "--id", "beach-0"]) == 0
 
-    with read_only_copy(index) as copy:
+    with read_only_copy(index.path) as copy:
         monkeypatch.setenv("RBIR_CACHE_DIR", str(copy.parent / "cache"))
         assert run_unprivileged(search) == 0
 
