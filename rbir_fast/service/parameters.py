@@ -168,10 +168,11 @@ class Annotating(QueryString):
         return {"words" if name == "word" else name: value for name, value in self.given().items()}
 
 
-class StoredSide(Stored, Side):
+class StoredSide(Side):
+    id: Id
     stamp: str | None = None
     """The file's, from `details`. While it is current, the answer may be kept without asking."""
 
 
-class StoredAnnotating(Stored, Annotating):
-    pass
+class StoredAnnotating(Annotating):
+    id: Id

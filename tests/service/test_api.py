@@ -140,6 +140,7 @@ def test_add_and_remove(client, index, scenes):
     assert len(index) == 60
 
 
+@pytest.mark.case
 def test_replacing_a_file_is_announced(client, index, photos, scenes):
     index.add(path := str(photos / "beach-0.jpg"))
     answer = client.put("/image", params={"id": path}, files={"image": scenes["night-5"]})
@@ -147,6 +148,7 @@ def test_replacing_a_file_is_announced(client, index, photos, scenes):
     assert (photos / "beach-0.jpg").read_bytes() == scenes["beach-0"]
 
 
+@pytest.mark.case
 def test_a_long_comment_stays_out_of_thumbnails(client, scenes):
     comment = b"\xff\xfe" + (35_002).to_bytes(2) + b"c" * 35_000
     files = {"image": scenes["beach-0"][:2] + 2 * comment + scenes["beach-0"][2:]}

@@ -67,6 +67,7 @@ def test_a_missing_extra_is_named(refusal, monkeypatch):
     assert "rbir_fast[serve]" in refusal()
 
 
+@pytest.mark.case
 def test_an_index_that_lacks_its_extra_is_refused_at_the_start(refusal, tmp_path, monkeypatch):
     rbir.Index(tmp_path / "deep.rbir", create=True, descriptor="deep").close()
     for module in ("onnxruntime", "onnx", "huggingface_hub", "torch"):
@@ -80,6 +81,7 @@ def children_of(process):
     )
 
 
+@pytest.mark.case
 @pytest.mark.parametrize("processes", [1, 2])
 def test_a_server_makes_a_token_and_ends_cleanly(collection, tmp_path, scenes, processes):
     copy = shutil.copytree(collection, tmp_path / "copy.rbir")
