@@ -60,6 +60,7 @@ def texts():
 def main():
     inputs = {
         siglip.TEXT: lambda: (siglip.text_inputs(text, None) for text in texts()),
+        siglip.IMAGE: lambda: (siglip.image_inputs(s.image) for s in scenes((224, 224))),
         dinov2.TOWER: lambda: (dinov2.inputs(deep.resized(s), None) for s in scenes()),
     }
     towers = {tower.name: tower for tower in inputs}

@@ -2,4 +2,4 @@
 
 # The built-in descriptors. Each is the class of that name, in the module of that name, and is
 # imported when it is used. The first is the default.
-DESCRIPTORS = ("fast", "paper", "deep")
+DESCRIPTORS = ("fast", "paper", "deep", "semantic")

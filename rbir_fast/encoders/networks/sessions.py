@@ -46,17 +46,19 @@ class Tower:
     Attributes:
         name: Of its entry in the cache, and of its fitted ranges.
         build: Adds its nodes to a graph, and returns the outputs.
+        small: Whether 8 bits would save too little to be worth their error.
     """
 
     name: str
     model: Published
     build: Callable[[Graph, Weights, Ranges | None], Sequence[str]]
+    small: bool = False
 
     @once
     def session(self, folder: str | None, device: str) -> Any:
         """Return a session that threads can share. It has 8-bit products on the CPU."""
         provider = provider_for(device)  # A mistyped device should not cost a download.
-        weights, exact = weights_of(self.model, folder), device != "cpu"
+        weights, exact = weights_of(self.model, folder), self.small or device != "cpu"
         entry, recipe = f"{self.name}-{'float32' if exact else 'int8'}", self._recipe()
         content = cache.read(entry)
         if content is None or recipe.encode() not in content[:128]:
@@ -67,7 +69,7 @@ class Tower:
 
     def _recipe(self) -> str:
         """Return a digest of all that the graph is made from."""
-        files = [*sorted(Path(__file__).parent.glob("*.py")), FOLDER / f"{self.name}-ranges.npz"]
+        files = [*sorted(Path(__file__).parent.glob("*.py")), *FOLDER.glob(f"{self.name}-*.npz")]
         return xxhash.xxh3_128_hexdigest(b"".join(file.read_bytes() for file in files))
 
 
@@ -93,8 +95,6 @@ def start(content: bytes, provider: tuple[str, dict[str, str]]) -> Any:
     options = runtime().SessionOptions()
     options.intra_op_num_threads = 1  # Each worker has a core, and no pool breaks in a fork.
     options.log_severity_level = _ERRORS_ONLY
-    # Without VNNI, an x86 processor's quickest 8-bit product would overflow.
-    options.add_session_config_entry("session.x64quantprecision", "1")
     try:
         session = runtime().InferenceSession(content, options, [provider], enable_fallback=False)
     except Exception as error:  # The runtime's errors have no root of their own.

@@ -147,8 +147,13 @@ def patches_of(pixels: Array, side: int) -> F32:
 
 
 def _rounded(weight: F32) -> tuple[I8, F32]:
-    """Return the weights in whole steps, and the size of a step for each output."""
-    step_size = np.maximum(np.abs(weight).max(axis=0), 1e-30) / 127
+    """Return the weights in whole steps, and the size of a step for each output.
+
+    Without VNNI, x86 adds the products of each pair of rows in 16 bits. That cannot overflow while
+    a pair's weights add up to 128 steps at most, so all processors give the same result.
+    """
+    largest = np.maximum(np.abs(weight).max(axis=0), np.abs(weight[::2] + weight[1::2]).max(axis=0))
+    step_size = np.maximum(largest, 1e-30) / 127
     return np.rint(weight / step_size).astype(np.int8), step_size
 
 

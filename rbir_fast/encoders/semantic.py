@@ -1,0 +1,78 @@
+"""SigLIP 2: from one pass, vectors for the picture and its regions in the space of its text."""
+
+from collections.abc import Sequence
+from types import MappingProxyType
+
+import numpy as np
+
+from rbir_fast.encoders.constants import BuiltIn, load_constants
+from rbir_fast.encoders.networks import siglip
+from rbir_fast.encoders.protocol import Encoding, Probe
+from rbir_fast.imaging.scene import Scene
+from rbir_fast.kernels.arrays import F32, U8
+from rbir_fast.kernels.projection import project
+from rbir_fast.kernels.ward import merge_patches
+from rbir_fast.model.signature import unit_rows
+
+REGIONS = 16
+CONTEXT_LENGTH, REGION_LENGTH = 640.0, 128.0  # In stored steps. Their ratio weighs the two terms.
+
+
+class Semantic(BuiltIn):
+    name, context_size, region_size = "semantic", 768, 256
+    input_size = (siglip.GRID * siglip.PATCH,) * 2
+    views = MappingProxyType({"meaning": 768})
+
+    def __init__(self, model: str | None = None, device: str = "cpu") -> None:
+        super().__init__(model, device)
+        self.concepts = None
+
+    def load(self) -> None:
+        for tower in (siglip.IMAGE, siglip.HEAD, siglip.TEXT):
+            tower.session(self.model, self.device)
+        siglip.tokeniser(self.model)
+
+    def encode(self, scenes: Sequence[Scene]) -> list[Encoding]:
+        constants, encodings = load_constants(self.name), []
+        of_context = constants["context_weights"], constants["context_offset"], CONTEXT_LENGTH
+        of_regions = constants["region_weights"], constants["region_offset"], REGION_LENGTH
+        for vectors, labels in map(self.measure, scenes):
+            context, regions = project(vectors[:1], *of_context), project(vectors[1:], *of_regions)
+            encodings.append(Encoding(context[0], regions, labels))
+        return encodings
+
+    def measure(self, scene: Scene) -> tuple[F32, U8]:
+        """Return the unit vectors of the picture and then of its regions, and the label map."""
+        session = siglip.IMAGE.session(self.model, self.device)
+        tokens, products = session.run(None, siglip.image_inputs(scene.image))
+        labels = merge_patches(products[0], siglip.GRID, REGIONS)
+        cover = (labels == np.arange(REGIONS)[:, None]).astype(np.float32)
+        given = {"tokens": tokens, "cover": (cover / cover.sum(axis=1, keepdims=True))[None]}
+        (vectors,) = siglip.HEAD.session(self.model, self.device).run(None, given)
+        return unit_rows(vectors[0]), labels.reshape(siglip.GRID, siglip.GRID)
+
+    def read(self, text: str) -> F32:
+        given = siglip.text_inputs(text, self.model)
+        return unit_rows(siglip.TEXT.session(self.model, self.device).run(None, given)[0][0])
+
+    def encode_text(self, texts: Sequence[str]) -> list[Probe]:
+        constants = load_constants(self.name)
+        return [
+            Probe(
+                *(
+                    np.einsum("oi,i->o", constants[f"{part}_weights"], vector) * weight
+                    for part, weight in (
+                        ("context", 25 / CONTEXT_LENGTH),
+                        ("region", 20 / REGION_LENGTH),
+                    )
+                ),
+                -4,
+            )
+            for vector in (self.read(f"a photo of a {text}.") for text in texts)
+        ]
+
+    def probe_like(self, context: F32 | None, region: F32 | None) -> Probe:
+        terms = (context is not None) + (region is not None)
+        return Probe(
+            *(None if v is None else v / max(terms * float(v @ v), 1) for v in (context, region))
+        )
