@@ -33,7 +33,7 @@ def encoded(picture, format="PNG", **options):
 def data():
     """The research photographs, which are not part of the project."""
     if not (data_folder() / "corel5k").is_dir():
-        pytest.skip("needs the research photographs: set RBIR_DATA (see docs/benchmarks.md)")
+        pytest.skip("needs the research photographs: set RBIR_DATA (see docs/benchmarks/README.md)")
     return data_folder()
 
 
