@@ -64,7 +64,7 @@ def search_rows(index, paths):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corel", type=Path, nargs="?", help="see docs/benchmarks.md")
+    parser.add_argument("corel", type=Path, nargs="?", help="see docs/benchmarks/README.md")
     photographs = datasets.corel(parser.parse_args().corel)
     paths = [photograph.path for photograph in photographs]
     descriptors = ("fast", "paper")

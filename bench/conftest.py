@@ -12,7 +12,7 @@ SAMPLE = 100  # A round covers this many images, so that no one image's branches
 @pytest.fixture(scope="session")
 def all_paths():
     if not (datasets.data_folder() / "corel5k").is_dir():
-        pytest.skip("needs Corel-5K: set RBIR_DATA (see docs/benchmarks.md)")
+        pytest.skip("needs Corel-5K: set RBIR_DATA (see docs/benchmarks/README.md)")
     return [photograph.path for photograph in datasets.corel()]
 
 

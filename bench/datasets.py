@@ -1,4 +1,4 @@
-"""The research photographs. docs/benchmarks.md says where to get them."""
+"""The research photographs. docs/benchmarks/README.md says where to get them."""
 
 import csv
 import os
@@ -38,7 +38,7 @@ def corel(folder: Path | None = None) -> list[Photograph]:
         files = sorted(p for p in folder.rglob("*") if p.suffix.lower() in {".jpg", ".jpeg"})
         rows = [{"path": str(file), "cd": file.parent.name} for file in files]
     if not rows:
-        raise SystemExit(f"no photographs in {folder}: see docs/benchmarks.md")
+        raise SystemExit(f"no photographs in {folder}: see docs/benchmarks/README.md")
     odd = set(sorted({row["cd"] for row in rows})[::2])
     return [
         Photograph(

@@ -1,6 +1,6 @@
-"""Indexing beyond the Corel files: a large index, camera JPEGs, and the share that is serial.
+"""Indexing a large collection, and on more than one core.
 
-python -m bench.indexing large | camera | serial | processes | deep | plain | dask
+python -m bench.indexing large | serial | processes | dask
 """
 
 import argparse
@@ -13,13 +13,11 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-import numpy as np
 from PIL import Image
 
 import rbir_fast as rbir
 from bench import datasets, variants
-from bench.retrieval import nearest_rows
-from bench.timing import baseline_describe, print_table, seconds
+from bench.timing import baseline_describe, seconds
 
 
 def indexing_seconds(folder, images, descriptor="fast", add=None):
@@ -45,31 +43,6 @@ def large(folder, paths, count=50_000):
     peer, each = baseline_describe(files), indexing_seconds(folder, files) / count
     with rbir.Index(folder / "index") as index:
         print(f"{1 / each:,.0f} images/s, {peer / each:.1f}x the baseline; {index.info()}")
-
-
-def camera(folder, _paths, copies=20):
-    """Beside Pillow's decoding alone, at the reduced size of 1/8."""
-
-    def decode(file):
-        with Image.open(file) as picture:
-            picture.draft(None, (1, 1))
-            picture.load()
-
-    rows = []
-    for source in sorted((datasets.data_folder() / "formats" / "camera").glob("*.jpg")):
-        with Image.open(source) as picture:
-            megapixels = picture.width * picture.height / 1e6
-        if megapixels < 7.9:
-            continue
-        files = [folder / f"{number}.jpg" for number in range(copies)]
-        for number, file in enumerate(files):  # A trailing byte makes the content differ.
-            file.write_bytes(source.read_bytes() + bytes([number]))
-        floor = min(seconds(lambda files=files: list(map(decode, files))) for _ in range(5))
-        ours = min(indexing_seconds(folder, files) for _ in range(5))
-        rows.append(
-            [source.name, megapixels, floor / copies * 1e3, ours / copies * 1e3, ours / floor]
-        )
-    print_table("Camera JPEGs", ["File", "MP", "Decoding ms", "Indexing ms", "Ratio"], rows)
 
 
 def serial(folder, _paths):
@@ -123,37 +96,6 @@ def processes(folder, paths):
     print(f"two processes: {one / two:.2f}x one worker; serial: {min(own) / one:.1%}")
 
 
-def deep(folder, paths, sample=400):
-    """Beside plain DINOv2: the class token at 154 x 154, on one thread."""
-    some = paths[:: len(paths) // sample]
-    _class_tokens(some[:16]), rbir.describe(some[0], "deep")
-    theirs, ours = seconds(lambda: _class_tokens(some)), indexing_seconds(folder, some, "deep")
-    print(f"plain {len(some) / theirs:.1f}/s, deep {len(some) / ours:.1f}/s: {ours / theirs:.2f}x")
-
-
-def plain(_folder, paths):
-    """The precision of plain DINOv2's nearest neighbours, by cosine."""
-    tokens, categories = _class_tokens(paths), np.array([p.category for p in datasets.corel()])
-    tops = nearest_rows(tokens / np.linalg.norm(tokens, axis=1, keepdims=True))
-    print(f"plain DINOv2 P@10 {(categories[tops] == categories[:, None]).mean():.3f}")
-
-
-def _class_tokens(paths):
-    import torch
-
-    from rbir_fast.encoders.deep import DEFAULT_MODEL, load_network
-
-    torch.set_num_threads(1)
-    network, tokens = load_network(DEFAULT_MODEL, "cpu"), []
-    for start in range(0, len(paths), 16):
-        pictures = [Image.open(path).convert("RGB") for path in paths[start : start + 16]]
-        pixels = np.float32([p.resize((154, 154), Image.Resampling.BICUBIC) for p in pictures])
-        pixels = np.float32((pixels / 255 - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225))
-        with torch.inference_mode():
-            tokens.append(network(torch.from_numpy(pixels).permute(0, 3, 1, 2))[0][:, 0].numpy())
-    return np.vstack(tokens)
-
-
 def dask(folder, paths):
     """Two worker processes and a scheduler, beside two local threads."""
     from distributed import LocalCluster
@@ -176,9 +118,7 @@ def dask(folder, paths):
 
 
 def main():
-    trials = {
-        trial.__name__: trial for trial in (large, camera, serial, processes, deep, plain, dask)
-    }
+    trials = {trial.__name__: trial for trial in (large, serial, processes, dask)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("trials", nargs="+", choices=trials)
     paths = [photograph.path for photograph in datasets.corel()]

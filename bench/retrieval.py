@@ -32,7 +32,7 @@ def precision_rows(index, photographs, *, ablations=True, whole_rankings=TRIALS)
 
     def row(name, tops):
         right = (categories[np.array(tops)] == categories[:, None]).mean(axis=1)
-        return [f"{index.descriptor}{name}", right.mean(), right[odd].mean(), right[~odd].mean()]
+        return [f"{index.descriptor}{name}", right[~odd].mean(), right[odd].mean(), right.mean()]
 
     sample = ids[:: max(1, len(ids) // whole_rankings)]
     precisions = [
@@ -57,9 +57,11 @@ def precision_rows(index, photographs, *, ablations=True, whole_rankings=TRIALS)
     return rows
 
 
-def nearest_rows(vectors, k=10):
-    gaps = np.square(vectors).sum(axis=1) - 2 * vectors @ vectors.T
-    np.fill_diagonal(gaps, np.inf)
+def nearest_rows(vectors, chosen=None, k=10):
+    """Return the k other rows that are nearest to each chosen one, or to each."""
+    chosen = np.arange(len(vectors)) if chosen is None else chosen
+    gaps = np.square(vectors).sum(axis=1) - 2 * vectors[chosen] @ vectors.T
+    gaps[np.arange(len(chosen)), chosen] = np.inf
     return np.argpartition(gaps, k, axis=1)[:, :k]
 
 
@@ -86,17 +88,12 @@ def pasted_crops(index, photographs):
 
 
 def edited_copies(index, photographs):
-    """Does an edited copy find its original first, and would `duplicates` pair them?"""
+    """Does an edited copy find its original first?"""
     random, rows = np.random.default_rng(0), []
     sample = [photographs[n].path for n in random.choice(len(photographs), TRIALS, replace=False)]
     for name, edit in EDITS.items():
-        copies = {f"copy of {p}": index.describe(edit(Image.open(p), random)) for p in sample}
-        firsts = [index.search(copy, k=1)[0].id for copy in copies.values()]
-        index.add(copies)
-        group_of = {id: n for n, group in enumerate(index.duplicates()) for id in group}
-        index.remove(copies)
-        paired = [group_of.get(p, -1) == group_of.get(f"copy of {p}") for p in sample]
-        rows.append([name, np.mean(np.array(firsts) == sample), np.mean(paired)])
+        firsts = [index.search(edit(Image.open(path), random), k=1)[0].id for path in sample]
+        rows.append([name, np.mean(np.array(firsts) == sample)])
     return rows
 
 
@@ -126,7 +123,7 @@ def _without_context(signature):
     return dataclasses.replace(signature, key=key)
 
 
-PRECISION_HEADER = ["Descriptor", "P@10", "Odd folders", "Even folders", "mAP"]
+PRECISION_HEADER = ["Descriptor", "P@10, held-out folders", "Fitted folders", "All", "mAP, all"]
 
 
 def main():
@@ -144,12 +141,10 @@ def main():
             print_table("Search by example", PRECISION_HEADER, rows)
             header = ["Query", "Source in the top 10", "Even folders"]
             print_table("Pasted crops", header, pasted_crops(index, photographs))
-            header = ["Copy", "Original first", "Grouped as a duplicate"]
+            header = ["Copy", "Original first"]
             print_table("Edited copies", header, edited_copies(index, photographs))
             header = ["Filter passes", "Recall@10", "With HNSW forced"]
             print_table("Filters", header, filtered_recall(index, photographs))
-            groups = index.duplicates()
-            print(f"{len(groups)} groups of duplicates, with {sum(map(len, groups))} images")
 
 
 if __name__ == "__main__":

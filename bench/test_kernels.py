@@ -90,10 +90,10 @@ def test_emd(over, index, paths, solver):
 @pytest.mark.parametrize("name", ["scan", "rank"])
 def test_search_kernel(over, index, all_paths, name):
     stored = block_of([index.get(path).signature for path in all_paths])
-    queries = [Query.of([index.get(path).signature]) for path in all_paths[::50]]
-    scans = [(query.key, stored[0], np.ones(len(all_paths), bool), 0, 50) for query in queries]
+    queries = [block_of([index.get(path).signature]) for path in all_paths[::50]]
+    scans = [(keys[0], stored[0], np.ones(len(all_paths), bool), 0, 50) for keys, *_ in queries]
     if name == "scan":
         over(nearest.scan, scans)
     else:
         shortlists = zip(queries, itertools.starmap(nearest.scan, scans), strict=True)
-        over(ranking.rank, [(q.block, stored, False, s, 10, np.inf) for q, s in shortlists])
+        over(ranking.rank, [(q, stored, False, s, 10, np.inf) for q, s in shortlists])

@@ -6,8 +6,8 @@ import pytest
 
 import rbir_fast as rbir
 from bench import baseline
-from rbir_fast.encoders import fast, paper
-from rbir_fast.imaging.scene import find_regions, load_picture
+from bench.internals import describer, scene_of
+from rbir_fast.imaging.scene import load_picture
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -24,13 +24,13 @@ def test_decode(over, paths, decode):
 
 @pytest.mark.benchmark(group="stages")
 def test_segment(over, scenes):
-    over(find_regions, [(scene.pixels,) for scene in scenes])
+    over(scene_of, [(scene.pixels,) for scene in scenes])
 
 
 @pytest.mark.benchmark(group="stages")
-@pytest.mark.parametrize("descriptor", [fast, paper], ids=["fast", "paper"])
+@pytest.mark.parametrize("descriptor", ["fast", "paper"])
 def test_features(over, scenes, descriptor):
-    over(descriptor.describe, [(scenes,)])
+    over(describer(descriptor).encoder.encode, [(scenes,)])
 
 
 @pytest.mark.benchmark(group="stages")

@@ -15,6 +15,12 @@ def seconds(work):
     return time.perf_counter() - start
 
 
+def best_in_turn(jobs, rounds=3):
+    """Return each job's least seconds. They take turns, so a slow spell hits them alike."""
+    passes = [[seconds(job) for job in jobs.values()] for _ in range(rounds)]
+    return dict(zip(jobs, np.min(passes, axis=0).tolist(), strict=True))
+
+
 def latencies(work, items):
     """Return the seconds that each item took, after a few that warm up."""
     for item in items[:5]:
