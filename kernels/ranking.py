@@ -49,7 +49,7 @@ def rank_by_cosine(
         vector, total = vectors[position], np.float32(0)
         for i in range(query.size):
             total += query[i] * vector[i]
-        offer(distances, positions, max(1.0 - total, 0.0), position)
+        offer(distances, positions, max(1.0 - float(total), 0.0), position)
     return drain(distances, positions)
 
 

@@ -41,7 +41,7 @@ def mark(mask: Bool, positions: I64, value: bool) -> None:
 
 @kernel
 def raise_scores(scores: F32, positions: I64, values: F32, factor: float, passed: Bool) -> None:
-    """Raise the scores at some positions to factor * values, except where they are `passed` over."""
+    """Raise the scores at some positions to factor * values, unless they are `passed` over."""
     for number, position in enumerate(positions):
         if not passed[position]:
             scores[position] = max(scores[position], factor * values[number])

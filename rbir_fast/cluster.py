@@ -37,7 +37,7 @@ class Shards:
         self, paths: Sequence[str | os.PathLike[str]], client: "Client", **settings: Any
     ) -> None:
         several = [paths] if isinstance(paths, str | os.PathLike) else paths
-        self._paths = [os.path.abspath(path) for path in several]  # noqa: PTH100
+        self._paths = [os.path.abspath(path) for path in several]
         self._client: Any = client
         self._opener = _Opener(settings)
         descriptors = set(self._on_each(lambda index: index.descriptor))

@@ -185,7 +185,7 @@ class Index:
         following.restore(self._database, *checked)
 
     def purge(self, numbers: Iterable[int] | None = None) -> int:
-        """Destroy the words that wait under some numbers, or all, and return for how many pictures."""
+        """Destroy the words that wait under some numbers, or all, and count their pictures."""
         rows = (
             None
             if numbers is None
@@ -258,7 +258,7 @@ class Index:
         return pipeline.search(self._collection, self._describer, request)
 
     def search_colours(self, colours: Any = None, k: int = 10, **options: Any) -> Hits:
-        """Like `search` with `colours`; or without them, with `by_colour` and an `image` or `id`."""
+        """Like `search` with `colours`; or else with `by_colour` and an `image` or `id`."""
         return self.search(k=k, **options | {"colours": colours, "by_colour": colours is None})
 
     def search_many(
@@ -312,7 +312,7 @@ class Index:
         )
 
     def clusters(self, n: int, **filters: Any) -> Groups:
-        """Divide the images that pass `Filters` into up to n groups, the most typical first in each."""
+        """Divide the images that pass `Filters` into up to n groups, the most typical first."""
         return clusters(self._collection, arguments.count("n", n), Filters(**filters))
 
     def describe(self, image: ImageLike | Signature) -> Signature:
@@ -430,7 +430,7 @@ class Index:
         workers: int | None = None,
         **filters: Any,
     ) -> int:
-        """Store predicted words for the untagged images that pass `Filters`, and return for how many.
+        """Store predicted words for the untagged images that pass `Filters`, and count those.
 
         `keywords=` then finds them. Earlier predictions are replaced, and given tags never change.
 
@@ -457,7 +457,7 @@ class Index:
     # Concepts
 
     def teach(self, examples: Example | Iterable[Example] | PathLike) -> Taught:
-        """Learn concepts from examples or a table of them, relabel every region, and return `taught`.
+        """Learn concepts from examples or a table of them, relabel all, and return `taught`.
 
         Calls add up, and the built-in concepts stay. A region that is taught twice keeps its last
         word. If any example is bad, none is learned.
@@ -477,7 +477,7 @@ class Index:
         return self._teacher.forget(concepts)
 
     def use_tree(self, examples: Iterable[Example] | PathLike | None = None) -> ConceptTree:
-        """Name regions with the built-in fuzzy-ID3 tree, or one learned from examples. Return it."""
+        """Name regions with a fuzzy-ID3 tree, built in or learned from examples. Return it."""
         return self._teacher.use_tree(examples)
 
     def drop_tree(self) -> None:
@@ -515,7 +515,7 @@ class Index:
             return transfer.merge(opened._adder, self._adder, worker_count(workers))
 
     def create_like(self, path: PathLike) -> "Index":
-        """Open another index, making it with this one's descriptor if there is none: a shard, say."""
+        """Open another index, such as a shard. A new one gets this one's descriptor."""
         with contextlib.closing(Database(Path(arguments.absolute(path)))) as database:
             database.open(self._describer.spec)
         return Index(path, **self._settings)
@@ -536,9 +536,8 @@ class Index:
         This index stays as it is, and an interrupted run resumes. Files are read again; `images`
         supplies the images that have none, which are otherwise reported as failed.
         """
-        supplied = arguments.instance(
-            "images", {} if images is None else images, Mapping, "a mapping"
-        )  # type: ignore[type-abstract]
+        if not isinstance(supplied := {} if images is None else images, Mapping):
+            raise arguments.wrong("images", "a mapping", images)
         settings: Any = {"descriptor": descriptor, "model": model, "device": device}
         with Index(path, create=True, limits=self.limits, **settings) as target:
             options = AddOptions(workers, progress, thumbnails=True)

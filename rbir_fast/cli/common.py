@@ -95,7 +95,7 @@ def open_index(arguments: argparse.Namespace, **options: Any) -> rbir.Index:
 
 def stored_id(index: rbir.Index, name: str) -> str:
     """Let a relative path stand for the id of its file."""
-    path = os.path.abspath(name)  # noqa: PTH100
+    path = os.path.abspath(name)
     return path if name not in index and path in index else name
 
 

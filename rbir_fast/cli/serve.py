@@ -56,7 +56,7 @@ def serve(arguments: Namespace) -> None:
     settings = Settings(
         writable=arguments.writable,
         token=None if arguments.no_token else _token(arguments.token_file),
-        manifest=arguments.manifest and os.path.abspath(arguments.manifest),  # noqa: PTH100
+        manifest=arguments.manifest and os.path.abspath(arguments.manifest),
         hosts=[arguments.host, *arguments.allow_host],
         workers=arguments.workers,
         max_requests=arguments.max_requests,

@@ -72,10 +72,9 @@ class Adder:
         if not report.done:
             raise ArgumentError("the source is empty, so nothing was changed: is it the right one?")
         gone = []
-        # A row that cannot be read could be any image's.
-        if not (
-            report.cancelled or any(name.startswith(catalogues.UNNAMED) for name in report.failed)
-        ):
+        # A row that cannot be read could be any image's. If all fail, the fault is the source's.
+        unnamed = any(name.startswith(catalogues.UNNAMED) for name in report.failed)
+        if seen and not (report.cancelled or unnamed):
             spared = (*report.failed, *report.skipped)
             with database.read() as connection:
                 for by in ("id", "path"):
@@ -134,14 +133,14 @@ class Adder:
 
     def examine(self, paths: Sequence[str]) -> dict[str, Entry]:
         """Analyse files without adding them. Those that cannot be read are left out."""
-        analyse, found = Analyser(self.describer, recall=self._recall), {}
+        analyse, found = Analyser(self.describer, recall=self._recall), dict[str, Entry]()
         for start in range(0, len(paths), _EXAMINED_AT_ONCE):
             jobs = [Job(p, None, p, stamp_of(p)) for p in paths[start : start + _EXAMINED_AT_ONCE]]
             found |= {entry.id: entry for entry in analyse(jobs).entries}
         return found
 
     def _source(self, source: Any, columns: ManifestOptions, report: AddReport) -> Iterator[Item]:
-        if isinstance(source, str | os.PathLike) and not os.path.isdir(source):  # noqa: PTH112
+        if isinstance(source, str | os.PathLike) and not os.path.isdir(source):
             return catalogues.from_manifest(source, self.describer.limits, columns, report.failed)
         if hasattr(source, "itertuples"):
             return catalogues.from_frame(source, report.failed, columns)

@@ -20,7 +20,7 @@ from rbir_fast.words.tables import Header, Row, Sheet
 
 UNNAMED = ("line ", "row ")  # How failures start that cannot be put down to an id.
 _IMAGE_COLUMNS = (*tables.FILE_COLUMNS, *tables.PICTURE_COLUMNS, "vector|embedding")
-_NO_IMAGE_COLUMN = 'no column is called "path", "file" or "image"'
+_ADDRESSES = ("http://", "https://")
 _TRUTHS = {"true": True, "false": False}
 _MOST_DIGITS = 15  # Longer numbers are codes, which a spreadsheet would have rounded.
 
@@ -37,11 +37,21 @@ class ManifestOptions:
     id_column: str | None = None
     image_column: str | None = None
 
+    @property
+    def wanted(self) -> str:
+        image = repr(self.image_column) if self.image_column else "'path', 'file' or 'image'"
+        return f"a column called {image}" + f" and one called {self.id_column!r}" * bool(
+            self.id_column
+        )
+
     def columns_of(self, header: Header) -> tuple[int | None, int | None]:
         images = tables.chosen_or("image_column", self.image_column, *_IMAGE_COLUMNS)
         ids = tables.chosen_or("id_column", self.id_column, *tables.ID_COLUMNS)
         image, id = tables.column_named(header, *images), tables.column_named(header, *ids)
         return None if self.id_column and id is None else image, id
+
+
+_USUAL = ManifestOptions()
 
 
 def from_manifest(
@@ -54,9 +64,7 @@ def from_manifest(
         return columns_of(cells)[0] is not None and not any(map(_is_joined, cells))
 
     if (sheet := tables.read_table(path, limits, options.encoding, is_header)) is None:
-        raise ArgumentError(
-            f"{path} needs a header with the columns that were named: {_NO_IMAGE_COLUMN}"
-        )
+        raise ArgumentError(f"{path} needs a header with {options.wanted}")
     if sheet.delimiter and sheet.rows:
         _give_types(sheet, columns_of(sheet.rows[0].header))
     failed |= {f"line {line}": reason for line, reason in sheet.failed.items()}
@@ -64,15 +72,15 @@ def from_manifest(
 
 
 def from_frame(
-    frame: Any, failed: dict[str, str], options: ManifestOptions | None = None
+    frame: Any, failed: dict[str, str], options: ManifestOptions = _USUAL
 ) -> Iterator[Item]:
     """Without a column of ids, the frame's index gives them, unless it only counts the rows."""
-    columns_of, header = (options or ManifestOptions()).columns_of, tuple(map(str, frame.columns))
-    by_index = has_ids(frame) and not tables.columns_named(header, *tables.ID_COLUMNS)
-    header = ("id", *header) if by_index else header
-    image, id = columns_of(header)
+    header = tuple(map(str, frame.columns))
+    by_index = has_ids(frame) and options.columns_of(header)[1] is None
+    header = (frame.index.name if options.id_column else "id", *header) if by_index else header
+    image, id = options.columns_of(header := tuple(map(str, header)))
     if image is None:
-        raise ArgumentError(f"in the frame, {_NO_IMAGE_COLUMN}: it has {', '.join(header)}")
+        raise ArgumentError(f"the frame needs {options.wanted}: it has {', '.join(header)}")
     rows = (
         Row(number, header, list(cells))
         for number, cells in enumerate(frame.itertuples(index=by_index, name=None))
@@ -103,7 +111,7 @@ def _items(
     first_lines: dict[str, int] = {}
     for row in rows:
         (image_column, id_column), name = columns_of(row.header), f"{unit}{row.line}"
-        image = row.get(image_column)
+        image = cell = row.get(image_column)
         try:
             if fault := tables.too_many_cells(row):
                 raise ArgumentError(fault)
@@ -117,6 +125,8 @@ def _items(
             name = arguments.image_id(given)
             if image is None:
                 raise ArgumentError(f"{unit}{row.line} names no image")
+            if isinstance(cell, str) and cell.startswith(_ADDRESSES):
+                raise ArgumentError(f"{unit}{row.line} names an address: download the file first")
             if (first := first_lines.setdefault(name, row.line)) != row.line:
                 raise ArgumentError(f"{unit}{row.line} repeats the id of {unit}{first}")
         except ArgumentError as error:

@@ -49,7 +49,7 @@ def walk(root: str, skipped: dict[str, str]) -> Iterator[str]:
                     skipped[entry.path] = "it is hidden: name the file itself to add it"
             elif entry.is_dir(follow_symlinks=False):
                 inner.append(entry.path)
-            elif entry.is_symlink() and os.path.isdir(entry.path):  # noqa: PTH112
+            elif entry.is_symlink() and os.path.isdir(entry.path):
                 target = os.path.realpath(entry.path)
                 above = (Path(os.path.realpath(p)).is_relative_to(target) for p in (folder, root))
                 if not any(above) and not any(Path(target).is_relative_to(p) for p in followed):
@@ -81,6 +81,6 @@ def _pictures(files: list[os.DirEntry[str]], skipped: dict[str, str]) -> Iterato
         elif suffix in _UNSUPPORTED:
             skipped[entry.path] = f"{suffix.upper()} is not a supported format"
         elif suffix not in _NEVER_IMAGES:
-            dangles = entry.is_symlink() and not os.path.exists(entry.path)  # noqa: PTH110
+            dangles = entry.is_symlink() and not os.path.exists(entry.path)
             if dangles or looks_like_image(entry.path):
                 yield entry

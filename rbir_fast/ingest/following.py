@@ -31,7 +31,7 @@ def prune(collection: Collection, root: str, force: bool) -> Pruned:
         else:
             doubt = doubt_about(
                 one.path if os.path.lexists(one.path) else os.path.dirname(one.path)
-            )  # noqa: PTH120
+            )
         if doubt and not force:
             left[one.id] = doubt
         else:
@@ -50,7 +50,7 @@ def prune(collection: Collection, root: str, force: bool) -> Pruned:
 def relocate(database: Database, examine: Examine, old: str, new: str) -> int:
     """Point images at another folder, except where another picture has their name in it."""
     before, after = old.rstrip(os.sep) + os.sep, new.rstrip(os.sep) + os.sep
-    if not os.path.isdir(after):  # noqa: PTH112
+    if not os.path.isdir(after):
         raise NotFoundError(f"the folder {after} does not exist")
     with database.read() as connection:
         targets = {
@@ -117,10 +117,10 @@ def restore(database: Database, number: int, id: str) -> None:
 def _doubt_about(path: str) -> str:
     """Say why what was under a path may only be unmounted. The nearest thing that exists tells."""
     while not os.path.lexists(path):
-        path = os.path.dirname(path)  # noqa: PTH120
-    if not os.path.exists(path):  # noqa: PTH110
+        path = os.path.dirname(path)
+    if not os.path.exists(path):
         return f"{path} is a link to something that is not there"
-    is_empty = os.path.isdir(path) and not _holds_a_file(path)  # noqa: PTH112
+    is_empty = os.path.isdir(path) and not _holds_a_file(path)
     return f"{path} is empty, so it may be a mount point" if is_empty else ""
 
 

@@ -5,6 +5,7 @@ not matter. Each step pairs files and pictures that share a key, which takes lin
 """
 
 import collections
+import operator
 import os
 import unicodedata
 from collections.abc import Callable, Hashable, Iterable, Mapping
@@ -76,7 +77,7 @@ class Matching:
         self._pair(lambda one: (one.path, one.look))
         self._follow_retouches()
         self._welcome_back(former)
-        for content in (lambda one: one.digest, lambda one: one.look):
+        for content in (operator.attrgetter("digest"), operator.attrgetter("look")):
             left = {row for row, (one, *_) in self._free.items() if self._has_left(one)}
             staying = {content(one) for one, *_ in everything if one.row not in left}
             self._follow_moves(content, left, staying)
@@ -160,7 +161,9 @@ class Matching:
         """Whether the very file is still at its path."""
         if one.waits:
             return False
-        now = self.files.get(one.path) or self.elsewhere.get(one.path, one)
+        if one.path not in self.files and one.path not in self.elsewhere:
+            return True
+        now = self.files.get(one.path) or self.elsewhere[one.path]
         return now is not None and very_file(now) == very_file(one)
 
     def _has_left(self, one: Known) -> bool:

@@ -19,7 +19,7 @@ _63_BITS = 2**63 - 1
 
 def stamp_of(path: str, extras: int = 0) -> Stamp | None:
     try:
-        status = os.stat(path)  # noqa: PTH116
+        status = os.stat(path)
     except OSError:
         return None
     times = status.st_mtime_ns & _63_BITS, status.st_ctime_ns & _63_BITS

@@ -4,7 +4,7 @@ import collections
 import functools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from sqlite3 import Connection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rbir_fast.imaging.files import is_same_file
 from rbir_fast.ingest.identity import File, Matching, is_same_picture, very_file
@@ -62,7 +62,7 @@ class Settler:
         return settled
 
     def _certain(self, connection: Connection, entries: list[Entry]) -> list[Entry]:
-        """Those under an id of the caller's, in the file that they were in, or like nothing known."""
+        """Those under an id of the caller's, in the same file as before, or like nothing known."""
         certain, new = [], []
         stored = records.stored(
             connection, [entry.id for entry in entries if entry.id == entry.path]
@@ -160,7 +160,7 @@ def _is_kept(old: records.Stored, entry: Entry) -> bool:
     return old.stamp.inode == entry.stamp.inode or old.stamp[:3] == entry.stamp[:3]
 
 
-def _clues(files: Sequence[File]) -> dict[str, list[object]]:
+def _clues(files: Sequence[File]) -> dict[str, list[Any]]:
     return {
         "path": [file.path for file in files],
         "digest": [file.digest for file in files],
@@ -173,7 +173,7 @@ def _candidates(
     connection: Connection, files: Mapping[str, File]
 ) -> tuple[list[Known], list[Known]]:
     """Return the pictures that any of the files could be, and their former files."""
-    clues = {column: list(set(values)) for column, values in _clues(list(files.values())).items()}
+    clues = {name: list(set(values)) for name, values in _clues(list(files.values())).items()}
     former = pictures.former_files(connection, clues["digest"])
     clues["row"] = [one.row for one in former]
     known = {
@@ -192,7 +192,8 @@ def _other_names(files: Mapping[str, File], present: Sequence[Known]) -> dict[st
     """
     stored, worded = {one.path for one in present}, {one.path for one in present if one.worded}
     by_inode: dict[int, dict[str, None]] = collections.defaultdict(dict)
-    for one in (*present, *files.values()):
+    everything: list[Known | File] = [*present, *files.values()]
+    for one in everything:
         if one.stamp and one.stamp.inode:
             by_inode[one.stamp.inode][one.path] = None
     others = {}

@@ -55,7 +55,7 @@ def _expand(sources: Iterable[PathLike | Item], skipped: dict[str, str]) -> Iter
     for source in sources:
         if isinstance(source, Item):
             yield source
-        elif os.path.isdir(path := _path_of(source)):  # noqa: PTH112
+        elif os.path.isdir(path := _path_of(source)):
             yield from (Item(file, file) for file in folders.walk(path, skipped))
         else:
             yield Item(path, path)

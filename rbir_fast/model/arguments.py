@@ -117,7 +117,7 @@ def absolute(path: Any) -> str:
             raise wrong("a path", "free of null bytes", path)
     except UnicodeError as error:
         raise wrong("a path", "a name that a file can have", path) from error
-    return os.path.abspath(name)  # noqa: PTH100
+    return os.path.abspath(name)
 
 
 def word(value: Any) -> str:

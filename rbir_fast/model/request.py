@@ -69,7 +69,7 @@ class Filters:
     )
 
     def __init__(self, **given: Any) -> None:
-        """Check the options. None stands for the default, and `vars` lists those that were given."""
+        """Check the options. None stands for the default, and `vars` lists the others."""
         known = self.options()
         for name, value in given.items():
             if name not in known:

@@ -85,5 +85,9 @@ class Table:
         counts = self.starts[positions + 1] - self.starts[positions]
         starts = starts_from(counts)
         regions = np.repeat(self.starts[positions] - starts[:-1], counts) + np.arange(starts[-1])
-        taken = {n: c[regions if n in PER_REGION else positions] for n, c in self.columns.items()}
-        return Table(**taken | {"starts": starts})
+        taken: dict[str, Array] = {
+            name: column[regions if name in PER_REGION else positions]
+            for name, column in self.columns.items()
+        }
+        taken["starts"] = starts
+        return Table(**taken)

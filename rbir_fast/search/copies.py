@@ -86,7 +86,7 @@ def _by_their_files(images: list[Sketch], limits: Limits) -> tuple[list[Sketch],
             present[one.id] = one
             continue
         try:
-            now = os.stat(one.path)  # noqa: PTH116
+            now = os.stat(one.path)
             untouched = one.stamp and one.stamp[:3] == (
                 now.st_size,
                 now.st_mtime_ns,

@@ -11,7 +11,7 @@ from rbir_fast.model.options import PLACES, Term
 from rbir_fast.store import columns, tags
 from rbir_fast.store.view import View
 
-_BEST_PREDICTION = np.float32(0.99)  # A given tag scores 1, and so ranks first.
+_BEST_PREDICTION = 0.99  # A given tag scores 1, and so ranks first.
 
 
 def vocabulary(connection: Connection, view: View) -> list[str]:

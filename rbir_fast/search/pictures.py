@@ -36,7 +36,7 @@ def save_beside(
     """Save a drawing, unless the file is an input, or under any name an image of the index."""
     target, indexed = Path(arguments.absolute(path)), []
     with contextlib.suppress(OSError):
-        clues = {
+        clues: dict[str, list[Any]] = {
             "path": [str(target), str(target.resolve())],
             "inode": [target.stat().st_ino % 2**63],
         }

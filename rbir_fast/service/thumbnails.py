@@ -29,7 +29,7 @@ def encode(picture: Image.Image) -> bytes:
 def file_facts(path: str | None) -> dict[str, str | int | None]:
     """Return a file's `stamp` and its size in `bytes`, or None for both if it cannot be found."""
     try:
-        found = os.stat(path or "")  # noqa: PTH116
+        found = os.stat(path or "")
     except OSError:
         return {"stamp": None, "bytes": None}
     # Editors can put the time of modification back, but not that of the change.

@@ -31,7 +31,7 @@ Span = tuple[Field | None, Field | None, bool, bool]  # Low, high, and whether e
 _COLUMNS_KEPT = 256
 _FEW = 256  # Up to this many matches, asking SQLite is cheaper than reading a column.
 _KINDS = {int: 0, float: 0, str: 1, bytes: 2}  # As SQLite orders them.
-_ALL, _ONE = np.empty(0, np.int64), np.float32(1)
+_ALL = np.empty(0, np.int64)
 
 
 class Layer(NamedTuple):
@@ -83,7 +83,7 @@ def word_layers(connection: Connection, view: View, table: str, word: str) -> li
     return layers_of(connection, view, (table, word), read)
 
 
-def raise_to(scores: F32, layers: Sequence[Layer], factor: np.float32 = _ONE) -> None:
+def raise_to(scores: F32, layers: Sequence[Layer], factor: float = 1.0) -> None:
     """Raise scores to those of layers whose content is positions and their own scores."""
     superseded = np.zeros(len(scores), bool)
     for _, edited, (positions, values) in reversed(layers):

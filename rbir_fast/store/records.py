@@ -18,7 +18,8 @@ _JOINED = "images JOIN signatures USING (row)"
 _DETAILS = """
     SELECT row, id, path, width, height, metadata, facts,
         (SELECT group_concat(word, char(10)) FROM tags WHERE row = images.row),
-        (SELECT group_concat(score || ' ' || word, char(10)) FROM predictions WHERE row = images.row)
+        (SELECT group_concat(score || ' ' || word, char(10))
+            FROM predictions WHERE row = images.row)
     FROM images WHERE row IN ({})
 """
 IDS_PER_PAGE = 4096

@@ -54,6 +54,8 @@ def put(
     keywords = []
     for entry in entries:
         old = found.get(entry.id, _NOTHING)
+        if entry.unread_sidecar and old.digest == entry.digest:
+            entry = entry._replace(facts=old.facts)
         words = next((some[entry.id] for some in inherited if entry.id in some), None)
         outcome, row = outcome_of(entry, found.get(entry.id), merging), old.row
         if outcome in {"added", "replaced"}:
@@ -78,8 +80,8 @@ def put(
     columns = {"images": f"({_COLUMNS})", "signatures": f"(row, {signatures.PARTS})"}
     for table, some in rows.items():
         insert(connection, f"{table} {columns.get(table, '')}", some)
-    for some in inherited:
-        tags.give(connection, {results[id][0]: words for id, words in some.items()})
+    for bequests in inherited:
+        tags.give(connection, {results[id][0]: words for id, words in bequests.items()})
     for row, earlier, later in keywords:
         tags.follow_keywords(connection, row, earlier, later)
     counts = Counter(outcome for _, outcome in results.values())["added"], last_row

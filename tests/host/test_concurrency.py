@@ -38,14 +38,15 @@ def test_threads_and_spawned_processes_search_beside_a_writer(tmp_path, monkeypa
 
 
 def test_the_command_line_reads_beside_a_writer_and_a_second_writer_is_told(index, scenes, cli):
-    with rbir.Index(index.path, timeout=0.05) as impatient, index._database.write() as connection:
-        connection.execute("DELETE FROM images")
-        assert len(cli("list", index.path)[1].splitlines()) == 60
-        assert len(impatient.search(id="beach-0")) == 10
-        with pytest.raises(rbir.BusyError, match="another writer"):
-            impatient.remove("beach-0")
-        connection.rollback()
-        connection.execute("BEGIN")
+    with rbir.Index(index.path, timeout=0.05) as impatient:
+        with index._database.write() as connection:
+            connection.execute("DELETE FROM images")
+            assert len(cli("list", index.path)[1].splitlines()) == 60
+            assert len(impatient.search(id="beach-0")) == 10
+            with pytest.raises(rbir.BusyError, match="another writer"):
+                impatient.remove("beach-0")
+            connection.rollback()
+            connection.execute("BEGIN")
         assert impatient.remove("beach-0") == 1
     assert len(cli("list", index.path)[1].splitlines()) == 59
 

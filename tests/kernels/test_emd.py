@@ -7,6 +7,7 @@ from numpy.testing import assert_array_equal
 
 from rbir_fast.kernels import emd
 from rbir_fast.kernels.jit import kernel
+from rbir_fast.kernels.layout import MAX_REGIONS
 from tests.kernels.inputs import seeds
 from tests.kernels.twins.search import transport_cost
 
@@ -16,7 +17,7 @@ lower_bound = kernel(emd.lower_bound)
 @st.composite
 def problems(draw):
     """Draw costs, and masses of equal total. Many costs tie, and masses are equal, tiny or 0."""
-    shape = draw(st.tuples(*[st.integers(1, 8) | st.integers(1, emd.MAX_REGIONS)] * 2))
+    shape = draw(st.tuples(*[st.integers(1, 8) | st.integers(1, MAX_REGIONS)] * 2))
     random = np.random.default_rng(draw(seeds))
     costs = draw(
         st.just(random.uniform(0, 2000, shape))
@@ -59,7 +60,7 @@ def test_transport_agrees_with_pot(problem, spare):
 def test_the_bound_lies_between_the_cheapest_sinks_and_the_optimum(problem, partial):
     costs, supplies, demands = problem
     capacities = demands * (2 if partial else 1)
-    bound = lower_bound(costs, supplies, capacities, partial, np.empty(emd.MAX_REGIONS))
+    bound = lower_bound(costs, supplies, capacities, partial, np.empty(MAX_REGIONS))
     relaxed = np.average(costs.min(axis=1), weights=supplies)
     assert relaxed - 1e-9 <= bound <= transport_cost(costs, supplies, capacities) + 1e-9
 

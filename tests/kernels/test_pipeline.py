@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import example, given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
 import rbir_fast as rbir
@@ -65,6 +65,7 @@ def test_any_picture_has_a_valid_signature(descriptor, kind, shape, seed):
 def test_any_box_can_be_searched_for(oddities, kind, shape, seed, data):
     y, x = (data.draw(st.integers(0, side - 1)) for side in shape)
     height, width = (data.draw(st.sampled_from([0.01, 1, 2, 17, 65, side])) for side in shape)
+    assume(max(x, y, width, height) > 1)  # Or it would be taken for fractions.
     pixels = picture(kind, shape, seed)
     for query in (pixels, rbir.describe(pixels, oddities.descriptor)):
         assert_sound(oddities.search(query, box=(x, y, width, height)))
