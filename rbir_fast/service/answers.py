@@ -65,6 +65,11 @@ class Ids(Detailed):
     ids: list[str]
 
 
+class Vectors(Answer):
+    ids: list[str]
+    vectors: list[list[float]]
+
+
 class Record(Image):
     metadata: dict[str, Any]
     tags: list[str]
@@ -115,6 +120,27 @@ class Synced(Answer):
 class Sidecars(Answer):
     written: int
     failed: dict[str, str]
+
+
+class Trained(Answer):
+    method: str
+    images: int
+    words: list[str]
+    left_out: list[str]
+    """The words that it cannot predict."""
+
+
+class Predicted(Answer):
+    images: int
+
+
+class Concept(Answer):
+    concept: str | None
+    regions: int
+
+
+class Taught(Answer):
+    taught: list[Concept]
 
 
 class Copies(Answer):

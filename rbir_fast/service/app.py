@@ -14,7 +14,7 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
 import rbir_fast as rbir
-from rbir_fast.service import answers, reading, writing
+from rbir_fast.service import answers, learning, reading, writing
 from rbir_fast.service.guard import Guard
 from rbir_fast.service.settings import Settings
 from rbir_fast.service.wire import Route, refusal
@@ -74,6 +74,8 @@ def create_app(index: rbir.Index, settings: Settings | None = None) -> FastAPI:
     reading.add_grouping(api, index, grouper)
     writing.add_images(api, index, writer, settings)
     writing.add_words(api, index, writer)
+    learning.add_annotators(api, index, writer)
+    learning.add_concepts(api, index, readers, writer)
     _add_public(api)
     app.mount("/static", StaticFiles(directory=_STATIC))
     app.add_middleware(Guard, settings=settings)

@@ -85,6 +85,11 @@ class Listing(Detailed):
     limit: int = Field(100, ge=1, le=10_000)
 
 
+class Vectors(Filtered):
+    after: Id | None = None
+    limit: int = Field(100, ge=1, le=1000)
+
+
 class Duplicates(Detailed):
     likeness: float = Field(0.95, ge=0, le=1)
     """0.99 leaves out edited copies, and 0.8 adds similar pictures."""
@@ -131,6 +136,38 @@ class Purging(QueryString):
     number: list[int] = Field(_NONE, max_length=1000)
     """As `GET /waiting` gives them."""
     all: bool = False
+
+
+class Training(QueryString):
+    method: str = "holistic"
+    """Or "rules"."""
+
+
+class Predicting(Filtered):
+    n: int = Field(5, ge=1, le=100)
+    """The most words that an image gets."""
+    min_score: float = Field(0.1, ge=0, le=1)
+    tagged: bool = False
+    """Also predict for the images that have given tags."""
+    method: str | None = None
+
+    def options(self) -> dict[str, Any]:
+        own = self.model_fields_set - Filtered.model_fields.keys()
+        return self.filters() | self.model_dump(include=own)
+
+
+class Lesson(Fields):
+    concept: str | None
+    """Null says that the part shows no concept."""
+    id: Id
+    box: list[float] | None = None
+    point: list[float] | None = None
+    regions: list[int] | None = None
+
+
+class Forgetting(QueryString):
+    concept: Words = _NONE
+    undo: bool = False
 
 
 class Upload(Fields):

@@ -17,6 +17,7 @@ from rbir_fast.service.wire import Json, answer
 Stored = Annotated[parameters.Stored, Depends(parameters.Stored.parse)]
 Search = Annotated[parameters.Search, Depends(parameters.Search.parse)]
 Listing = Annotated[parameters.Listing, Depends(parameters.Listing.parse)]
+Vectors = Annotated[parameters.Vectors, Depends(parameters.Vectors.parse)]
 Duplicates = Annotated[parameters.Duplicates, Depends(parameters.Duplicates.parse)]
 Clusters = Annotated[parameters.Clusters, Depends(parameters.Clusters.parse)]
 Side = Annotated[parameters.Side, Depends(parameters.Side.parse)]
@@ -89,6 +90,17 @@ def add_listing(api: APIRouter, index: rbir.Index, pool: Executor, settings: Set
             return {"ids": ids} | _details(index, page, [ids])
 
         return await answer(pool, find)
+
+    @api.get("/vectors", response_model=answers.Vectors)
+    async def vectors(page: Vectors) -> Response:
+        """Give each image's vector, in the pages of `/images`."""
+
+        def collect() -> dict[str, Any]:
+            wanted = index.ids(after=page.after, limit=page.limit, **page.filters())
+            ids, matrix = index.vectors(ids=wanted)
+            return {"ids": ids, "vectors": matrix.tolist()}
+
+        return await answer(pool, collect)
 
     @api.get("/image", response_model=answers.Record)
     async def get_image(stored: Stored) -> Response:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import Executor
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Depends, File, Response
 
@@ -71,6 +71,11 @@ def add_images(api: APIRouter, index: rbir.Index, pool: Executor, settings: Sett
 def add_words(api: APIRouter, index: rbir.Index, pool: Executor) -> None:
     async def change(id: str, work: Callable[[], object]) -> Response:
         return await answer(pool, lambda: (work(), record(index, id))[1])
+
+    @api.put("/metadata", response_model=answers.Record)
+    async def set_metadata(stored: Stored, metadata: Annotated[dict[str, Any], Body()]) -> Response:
+        """Replace an image's metadata, without analysing it again."""
+        return await change(stored.id, lambda: index.set_metadata(stored.id, metadata))
 
     @api.put("/tags", response_model=answers.Record)
     async def tag_image(stored: Tagged, words: Annotated[parameters.Words, Body()]) -> Response:

@@ -110,3 +110,36 @@ def test_words_wait_and_are_restored_or_purged(library, empty, photos):
     assert library.delete("/waiting").status_code == 422
     assert body(library.delete("/waiting?all=true"), answers.Purged) == {"purged": 1}
     assert empty.waiting() == []
+
+
+def test_metadata_and_vectors(client, index):
+    changed = body(client.put("/metadata?id=beach-6", json={"price": 3}), answers.Record)
+    assert changed["metadata"] == index.get("beach-6").metadata == {"price": 3}
+    assert client.put("/metadata?id=absent", json={}).status_code == 404
+    ids, matrix = index.vectors(where={"kind": "night"})
+    page = {"where": '{"kind": "night"}', "after": ids[0], "limit": 2}
+    found = body(client.get("/vectors", params=page), answers.Vectors)
+    assert found == {"ids": ids[1:3], "vectors": matrix[1:3].tolist()}
+    assert client.get("/vectors?after=zebra").json() == {"ids": [], "vectors": []}
+
+
+def test_train_and_predict(client, index, scenes):
+    assert client.put("/predictions").status_code == 409
+    index.tag({id: [f"{id.split('-')[0]} scene"] for id in list(scenes)[:48]})
+    assert body(client.put("/annotator"), answers.Trained)["images"] == 48
+    nights = {"where": '{"kind": "night"}', "n": 1}
+    assert body(client.put("/predictions", params=nights), answers.Predicted) == {"images": 2}
+    assert list(index.get("night-59").predicted) == ["night scene"]
+
+
+def test_teach_undo_and_forget(client, index):
+    for concept, id in {"dusk": "sunset-2", "murk": "night-5"}.items():
+        lesson = {"concept": concept, "id": id, "point": [190, 20]}
+        taught = body(client.put("/concepts", json=[lesson]), answers.Taught)
+    assert taught == client.get("/concepts").json()
+    assert {one["concept"]: one["regions"] for one in taught["taught"]} == {"dusk": 1, "murk": 1}
+    assert client.put("/concepts", json=[lesson | {"image": "a.jpg"}]).status_code == 422
+    assert client.delete("/concepts").status_code == 422
+    client.delete("/concepts?undo=true").raise_for_status()
+    assert index.taught() == {"dusk": 1}
+    assert client.delete("/concepts?concept=dusk").json() == {"taught": []}

@@ -11,13 +11,13 @@ import { breakable, Button, counted, fileSize, folderOf, html, Icon, lastPart, N
 import { Viewer } from "./viewer.js";
 
 const LEVELS = [
-  ["0.99", "Resized"],
-  ["", "And edited"],
-  ["0.8", "And similar"],
+  ["0.99", "Same"],
+  ["", "Edited too"],
+  ["0.8", "Similar too"],
 ];
 const KINDS = {
   identical: "Identical file",
-  same: "Resized or recompressed",
+  same: "Resized or resaved",
   edited: "Edited",
   similar: "Similar, not a copy",
 };
@@ -93,17 +93,18 @@ function Group({ group, spare, toggle }) {
   const member = (image) => {
     const { id, path, size, bytes, kind, best } = image;
     const keeps = !spare.has(image);
+    const isLast = keeps && kept.length === 1;
     return html`<li key=${id} class="copy ${keeps ? "kept" : ""}">
       <a aria-label="Open ${lastPart(id)}" ...${linking({ open: id })}>
         ${near && html`<${Thumbnail} subject=${image} />`}
       </a>
-      <label class="keep" title=${keeps && kept.length === 1 ? "One of each group stays" : undefined}>
+      <label class="keep" title=${isLast ? "One of each group stays" : undefined}>
         <input
           type="checkbox"
           aria-label="Keep ${lastPart(id)}"
           checked=${keeps}
-          disabled=${keeps && kept.length === 1}
-          onChange=${() => toggle(image)}
+          aria-disabled=${isLast}
+          onClick=${(event) => (isLast ? event.preventDefault() : toggle(image))}
         />
         Keep
       </label>

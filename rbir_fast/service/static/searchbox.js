@@ -93,7 +93,7 @@ export function SearchBox({ state, sentences, words = NO_WORDS }) {
       autocapitalize="none"
       spellcheck=${false}
       enterkeyhint="search"
-      placeholder=${examplesOf(state).length ? "Add words to this search" : invitation}
+      placeholder=${examplesOf(state).length ? "Add words" : invitation}
       onInput=${({ target }) => (setText(target.value), setOpen(true))}
       onClick=${() => setOpen(true)}
       onFocus=${() => follow()}
