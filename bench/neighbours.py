@@ -8,6 +8,7 @@ SQLite, as `Index.search` does. Each query is one call, and none is asked twice 
 """
 
 import argparse
+import functools
 import sqlite3
 import tempfile
 from pathlib import Path
@@ -52,16 +53,18 @@ def usearch_curve(vectors, metric):
 
 def measure(curves, whole, truths):
     """`curves` maps a name to its queries and its searcher for a breadth. All take turns."""
+
+    def run(queries, at, breadth):
+        return list(map(at(breadth), queries))
+
     points = {
-        (name, breadth): lambda at=at, breadth=breadth, queries=queries: [
-            *map(at(breadth), queries)
-        ]
-        for name, (queries, at) in curves.items()
+        (name, breadth): functools.partial(run, *curve, breadth)
+        for name, curve in curves.items()
         for breadth in BREADTHS
     }
     times, rows = best_in_turn(points | {"whole": whole}), []
-    for point, run in points.items():
-        found = [len(set(t) & set(f)) / K for t, f in zip(truths, run(), strict=True)]
+    for point, job in points.items():
+        found = [len(set(t) & set(f)) / K for t, f in zip(truths, job(), strict=True)]
         rows.append([*point, float(np.mean(found)), times[point] / QUERIES * 1e3])
     return rows, times["whole"] / QUERIES * 1e3
 
@@ -114,7 +117,7 @@ def by_vector(ids, vectors, chosen, folder):
                 records.details(connection, (found[1:] + 1).tolist())
                 return found
 
-            return lambda breadth: lambda query, nearest=at(breadth): search(nearest, query)
+            return lambda breadth: functools.partial(search, at(breadth))
 
         def whole():
             return [index.search(vector, k=K) for vector in vectors[chosen]]

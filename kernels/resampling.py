@@ -1,4 +1,4 @@
-"""Separable resampling of 8-bit pixels, equal bit for bit to Pillow's and several times as fast.
+"""Separable resampling of 8-bit pixels, equal bit for bit to Pillow's across and then down.
 
 Stored signatures were made with Pillow's filters, and segmentation can turn on one grey level, so
 its rounding is kept: weights of 22 bits, and bytes between the two passes. Both passes add up
