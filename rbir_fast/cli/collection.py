@@ -59,7 +59,12 @@ def register(commands: Commands) -> None:
 
 def index_images(arguments: Namespace) -> int:
     """Add images to an index, which is made if there is none."""
-    if bool(arguments.paths) == bool(arguments.manifest) or (arguments.dry_run and arguments.paths):
+    mirroring = {name: getattr(arguments, name) for name in (*_MANIFEST_OPTIONS, "dry_run")}
+    if (
+        any([arguments.manifest, *mirroring.values()])
+        if arguments.paths
+        else not arguments.manifest
+    ):
         raise rbir.ArgumentError("give either paths, or --manifest with its options")
     total = sum(1 for _ in rbir.find_images(*arguments.paths)) if arguments.paths else None
     options = {name: getattr(arguments, name) for name in ("workers", "metadata", "positions")}
@@ -71,8 +76,8 @@ def index_images(arguments: Namespace) -> int:
     ):
         options["progress"] = lambda report: progress(report.done, total)
         if arguments.manifest:
-            options |= {name: getattr(arguments, name) for name in (*_MANIFEST_OPTIONS, "dry_run")}
-            return common.report_changes(arguments, index.sync(arguments.manifest, **options))
+            synced = index.sync(arguments.manifest, **options, **mirroring)
+            return common.report_changes(arguments, synced)
         added = index.add(arguments.paths, **options)
         if not added.done:
             raise rbir.NotFoundError(f"there are no images in {', '.join(arguments.paths)}")

@@ -55,6 +55,11 @@ class Entry(NamedTuple):
     facts: str | None = None
     thumbnail: bytes | None = None
 
+    @property
+    def unread_sidecar(self) -> bool:
+        """A sidecar that could not be read spoils the stamp, so that it is tried again."""
+        return self.stamp is not None and not self.stamp.changed
+
 
 @dataclass(frozen=True)
 class Record:

@@ -66,6 +66,16 @@ def follow_keywords(
     insert(connection, "tags", [(row, word, THE_FILE) for word in new - old])
 
 
+def note_keywords(connection: Connection, written: Mapping[str, set[str]]) -> None:
+    """Count what was written beside each path as read from it, so that it can be taken back."""
+    query = """
+        UPDATE images SET facts = json_set(coalesce(facts, '{"photo": {}}'), '$.keywords', json(?))
+        WHERE path = ?
+    """
+    values = [(json.dumps(sorted(words)), to_blob(path)) for path, words in written.items()]
+    connection.executemany(query, values)
+
+
 def tag(connection: Connection, given: Mapping[tuple[int, str], list[str]], replace: bool) -> int:
     """Add words by row and person, and return how many were new. They supersede predictions."""
     if replace:

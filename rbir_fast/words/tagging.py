@@ -87,8 +87,10 @@ def export_sidecars(database: Database, short_names: bool) -> SidecarReport:
             files[path][0].update(word for word, _ in words.tags)
             files[path][1].update(json.loads(words.facts)["keywords"] if words.facts else ())
     namesakes = collections.Counter(Path(path).with_suffix("") for path in files)
-    report, finder = SidecarReport(), sidecars.SidecarFinder()
+    report, finder, written = SidecarReport(), sidecars.SidecarFinder(), {}
     for path, (given, last_read) in files.items():
+        if given == last_read:
+            continue
         file, found = Path(path), finder.of(path)
         if namesakes[file.with_suffix("")] > 1:  # A short name would speak for them all.
             target = next((name for name in found if name.startswith(path + ".")), path + ".xmp")
@@ -98,13 +100,15 @@ def export_sidecars(database: Database, short_names: bool) -> SidecarReport:
                 found[-1] if found else str(file.with_suffix(".xmp") if short else f"{path}.xmp")
             )
         try:
-            if given != last_read and not file.is_file():
+            if not file.is_file():
                 raise ArgumentError("its picture is not there")
-            report.written += given != last_read and sidecars.write_keywords(
-                target, given, last_read
-            )
+            report.written += sidecars.write_keywords(target, given, last_read)
+            written[path] = given
         except RbirError as error:
             report.failed[target] = str(error)
+    if written and database.writable:
+        with database.write() as connection:
+            tags.note_keywords(connection, written)
     return report
 
 

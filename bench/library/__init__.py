@@ -1,0 +1,1 @@
+"""The work around a search: duplicates, feedback, catalogues and embedded facts."""
