@@ -68,7 +68,7 @@ def corel_index(descriptor, existing=None):
 
 def main():
     parser = argparse.ArgumentParser(description="Score annotation and colour search on Corel-5K.")
-    parser.add_argument("--descriptor", default="fast", choices=("fast", "paper", "deep"))
+    parser.add_argument("--descriptor", default="fast", choices=rbir.DESCRIPTORS)
     parser.add_argument("--index", help="an index of Corel-5K with that descriptor, to save time")
     parser.add_argument("--methods", nargs="*", default=["holistic", "rules"])
     parser.add_argument("--validate", type=int, nargs="?", const=FOLDS, metavar="FOLDS")
