@@ -72,6 +72,7 @@ def main():
     parser.add_argument("--index", help="an index of Corel-5K with that descriptor, to save time")
     parser.add_argument("--methods", nargs="*", default=["holistic", "rules"])
     parser.add_argument("--validate", type=int, nargs="?", const=FOLDS, metavar="FOLDS")
+    parser.add_argument("--no-colours", action="store_true", help="score the annotators alone")
     options = parser.parse_args()
     photographs = datasets.corel()
     training, test = ([p for p in photographs if p.split == split] for split in ("train", "test"))
@@ -86,7 +87,7 @@ def main():
         for name in results[0]:
             p, r, f1, recalled = np.mean([result[name] for result in results], axis=0)
             print(f"{name:16} P {p:4.1f}  R {r:4.1f}  F1 {f1:4.1f}  N+ {recalled:.0f}")
-        for metric in () if options.validate else ("emd", "mpeg7"):
+        for metric in () if options.validate or options.no_colours else ("emd", "mpeg7"):
             print(f"colours, {metric:7} P@10 {colour_precision(index, photographs, metric):.3f}")
 
 
