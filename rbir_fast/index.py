@@ -300,7 +300,7 @@ class Index:
                 and 0.8 adds similar pictures.
             progress: Called with how many steps are done, and how many are known.
         """
-        from rbir_fast.search.copies import find_copies  # Which loads OpenCV.
+        from rbir_fast.search.copies import find_copies
 
         checked = (
             Filters(**filters),

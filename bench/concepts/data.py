@@ -16,6 +16,7 @@ from bench import datasets
 from rbir_fast.encoders.constants import load_constants
 from rbir_fast.model.part import Part
 
+WITH_CONCEPTS = ("fast", "paper", "deep")
 WORDS = ("grass", "forest", "sky", "sea", "sand", "firework", "sunset", "flower", "tiger", "fur")
 # The Corel keywords that show a concept to be present. It has none for fireworks or apes.
 KEYWORDS = {

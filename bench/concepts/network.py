@@ -1,8 +1,9 @@
-"""Training the default classifier, from three kinds of label.
+"""Training the default classifier, from four kinds of label.
 
 A sample or a Stanford class says what one region is. A Corel keyword says only that some region
 of the image shows a concept, and is often left out where it would be true. A teacher, which is
-the finished "deep" network, gives an opinion on every region.
+the finished "deep" network, gives an opinion on every region. The pictures of `others`, and shapes
+that are stuck on photographs, show no concept.
 """
 
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from PIL import Image, ImageOps
 from torch.nn import functional
 
 import rbir_fast as rbir
-from bench.concepts import data
+from bench.concepts import data, others
 from bench.concepts.data import KEYWORDS, WORDS
 from rbir_fast.kernels.labelling import UNIT, region_features
 from rbir_fast.kernels.layout import AREA, WHOLE
@@ -25,7 +26,7 @@ CLASSES = len(WORDS) + 1
 TAGGED = {"grass": 0.7, "forest": 0.7, "sky": 0.8, "sea": 0.9, "sand": 0.8}
 _MISTAGGED = 0.005
 _BATCH, _HIDDEN_DROPOUT = 64, 0.3
-_PURE = 0.7  # The share of a Stanford region that one class must cover.
+_PURE = 0.7  # The share of a region that one class must cover.
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,9 @@ class Recipe:
 
     Attributes:
         views: How many versions of each image are described, the original included.
+        negatives: How many pictures of other things are made.
         none_bias: Added to the output for None, after training.
-        samples, scenes, keywords, teacher: The weight of each kind of label in the loss.
+        samples, scenes, keywords, teacher, others: The weight of each kind of label in the loss.
         taught_by: The descriptor whose shipped network is the teacher. It has the same regions.
         context: Whether the network sees the image's key, or the region alone.
     """
@@ -51,6 +53,8 @@ class Recipe:
     scenes: float = 0.5
     keywords: float = 1.0
     teacher: float = 2.0
+    others: float = 2.0
+    negatives: int = 0
     taught_by: str | None = None
     context: bool = True
 
@@ -66,15 +70,17 @@ RECIPES = {
 
 @dataclass(frozen=True)
 class View:
-    """A training image, or a mirrored or cropped copy.
+    """A training image, or a mirrored, cropped or defaced copy.
 
     Attributes:
         overlaps: (regions, regions of the original): the share of each that came from each.
+        foreign: The share of each region that is known to show no concept.
     """
 
     path: str
     signature: rbir.Signature
     overlaps: np.ndarray
+    foreign: np.ndarray | float = 0
 
 
 def views_of(signatures, count):
@@ -93,6 +99,24 @@ def views_of(signatures, count):
             signature = rbir.describe(picture, original.descriptor)
             overlaps = data.shares(signature, np.asarray(labels), regions + 1)[:, :regions]
             views.append(View(path, signature, overlaps))
+    return views
+
+
+def other_views(descriptor, split, signatures, count):
+    """Return `count` views of other things, and a third as many of photographs with a shape on."""
+    random, views = np.random.default_rng(0), []
+    places = others.built_places(split.photographs, set().union(*KEYWORDS.values()))
+    for path, picture in others.for_training(places, count):
+        signature = rbir.describe(picture, descriptor)
+        views.append(View(path, signature, np.zeros((len(signature.vectors), 0)), 1))
+    for path in random.choice(list(signatures), count // 3).tolist():
+        original = signatures[path]
+        picture, regions = rbir.preview(path, 256), len(original.vectors)
+        labels = Image.fromarray(original.labels).resize(picture.size, Image.NEAREST)
+        labels.paste(regions + 1, mask=others.stick_shape(picture, random))
+        signature = rbir.describe(picture, descriptor)
+        shares = data.shares(signature, np.asarray(labels), regions + 2)
+        views.append(View(path, signature, shares[:, :regions], shares[:, -1]))
     return views
 
 
@@ -124,10 +148,16 @@ class Views:
         """Take labels of the originals' regions. Return the rows that mostly have one, and it."""
         moved = np.zeros((len(self.features), CLASSES))
         for view, start, end in zip(self.views, self.starts, self.starts[1:], strict=False):
-            if view.path in targets:
+            if view.path in targets and view.overlaps.size:
                 moved[start:end] = view.overlaps @ targets[view.path]
         rows = np.flatnonzero(moved.sum(axis=1) > 0.5)
         return rows, functional.normalize(torch.tensor(moved[rows], dtype=torch.float32), p=1)
+
+    def foreign(self):
+        """Return the rows that show no concept, and that label."""
+        shares = [np.broadcast_to(view.foreign, len(view.overlaps)) for view in self.views]
+        rows = np.flatnonzero(np.concatenate(shares) >= _PURE)
+        return rows, torch.zeros(len(rows), dtype=torch.long)
 
     def tagged(self, photographs):
         """Return the views of photographs, and for each whether it has each concept's keywords."""
@@ -201,6 +231,8 @@ def train(split, signatures, views, recipe, teacher=None):
     ]
     if teacher:
         sources.append((recipe.teacher, views.labelled(teacher), 4 * _BATCH))
+    if recipe.negatives:
+        sources.append((recipe.others, views.foreign(), 4 * _BATCH))
     torch.manual_seed(0)
     model = Model(views, recipe)
     optimiser = torch.optim.AdamW(model.parameters(), weight_decay=recipe.decay, fused=True)

@@ -33,6 +33,11 @@ def none_rate(labeller, scenes, signatures):
     return np.mean(outcomes)
 
 
+def share_named(labeller, signatures):
+    """Return the share of images in which any region gets a concept."""
+    return np.mean([any(concepts_of(labeller, signature)) for signature in signatures])
+
+
 def keyword_precisions(labeller, photographs, signatures, k):
     """Rank as a keyword search does, but with no index. Places left empty count as wrong."""
     block = block_of([signatures[photograph.path] for photograph in photographs])

@@ -52,7 +52,7 @@ def measure(index, paths):
 
 def main():
     parser = argparse.ArgumentParser(description="Time labelling and keyword search.")
-    parser.add_argument("descriptors", nargs="+", choices=rbir.DESCRIPTORS)
+    parser.add_argument("descriptors", nargs="+", choices=data.WITH_CONCEPTS)
     data.add_cache_option(parser)
     arguments = parser.parse_args()
     paths, rows = [photograph.path for photograph in datasets.corel()], []

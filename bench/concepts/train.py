@@ -15,9 +15,10 @@ from pathlib import Path
 import numpy as np
 
 import rbir_fast as rbir
-from bench.concepts import data, network, scores
+from bench.concepts import data, network, others, scores
 from bench.concepts.network import RECIPES
 from bench.internals import concepts_file, shipped_labeller
+from bench.timing import print_table
 from rbir_fast.encoders.paper import from_vectors
 from rbir_fast.kernels.labelling import region_features
 from rbir_fast.model.signature import block_of
@@ -55,10 +56,11 @@ def map_to_paper(signatures, paper_signatures):
     return {"paper_weights": weights, "paper_offset": offset.astype(np.float32)}
 
 
-def trainer(name, split, signatures, cache):
+def trainer(name, recipe, split, signatures, cache):
     """Return a function that fits the descriptor's network to any part of the split."""
-    recipe, opinions = RECIPES[name], None
-    views = network.views_of(signatures, recipe.views)
+    views, opinions = network.views_of(signatures, recipe.views), None
+    if recipe.negatives:
+        views += network.other_views(name, split, signatures, recipe.negatives)
     if teacher := recipe.taught_by:
         seen = data.load_signatures(teacher, split.paths, cache)
         opinions = network.opinions(shipped_labeller(teacher), seen)
@@ -68,15 +70,18 @@ def trainer(name, split, signatures, cache):
 def validate(name, split, cache):
     """A teacher has seen every fold, so its pupil's figures are a little high."""
     signatures = data.load_signatures(name, split.paths, cache)
-    fit, rows = trainer(name, split, signatures, cache), []
+    fit, rows = trainer(name, RECIPES[name], split, signatures, cache), []
+    things = [rbir.describe(picture, name) for picture in others.for_validation()]
     for fitted, held in data.folds(split):
         model = fit(fitted)
         accuracy = scores.accuracies(model, held.samples, signatures)
         # A fold has a third as many images as the test, so a third as many are taken.
         precision = scores.keyword_precisions(model, held.photographs, signatures, k=7)
         rejected = scores.none_rate(model, held.scenes, signatures)
-        rows.append([scores.mean(accuracy), rejected, scores.mean(precision)])
-    print("{}: accuracy {:.3f}, None {:.3f}, P@7 {:.3f}".format(name, *np.mean(rows, axis=0)))
+        noisy = scores.share_named(model, things)
+        rows.append([scores.mean(accuracy), rejected, noisy, scores.mean(precision)])
+    header = ["Accuracy", "Others get None", "Things with a concept", "P@7"]
+    print_table(name, header, [np.mean(rows, axis=0)])
 
 
 def write_models(name, split, cache):
@@ -84,7 +89,8 @@ def write_models(name, split, cache):
     arrays = typical_regions(signatures) | {"constants": np.array(data.constants_digest(name))}
     arrays |= map_to_paper(signatures, data.load_signatures("paper", split.paths, cache))
     if name in RECIPES:
-        for part, array in trainer(name, split, signatures, cache)(split).as_arrays().items():
+        fit = trainer(name, RECIPES[name], split, signatures, cache)
+        for part, array in fit(split).as_arrays().items():
             arrays[part] = array if part == "words" else array.astype(np.float16)
     marked = [
         Marked(sample.concept, signatures[sample.path], sample.region(signatures[sample.path]))
@@ -99,7 +105,7 @@ def write_models(name, split, cache):
 
 def main():
     parser = argparse.ArgumentParser(description="Train the shipped concept models.")
-    parser.add_argument("descriptors", nargs="+", choices=rbir.DESCRIPTORS)
+    parser.add_argument("descriptors", nargs="+", choices=data.WITH_CONCEPTS)
     parser.add_argument("--validate", action="store_true", help="score folds, and write nothing")
     data.add_cache_option(parser)
     arguments = parser.parse_args()

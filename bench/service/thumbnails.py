@@ -27,7 +27,7 @@ WATCH = """window.firstScreen = new Promise((resolve) => {
     const check = () => {
         const tiles = [...document.querySelectorAll(".tile")];
         if (tiles.length) start ??= performance.now();
-        const shown = tiles.filter((tile) => tile.offsetTop + tile.offsetParent.offsetTop < innerHeight);
+        const shown = tiles.filter((tile) => tile.getBoundingClientRect().top < innerHeight);
         if (shown.length && shown.every((tile) => tile.querySelector("img")?.naturalWidth)) {
             resolve([shown.length, performance.now() - start, performance.now()]);
         }

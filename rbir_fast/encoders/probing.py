@@ -10,7 +10,7 @@ from rbir_fast.encoders.describer import CONTEXT_LENGTH, REGION_LENGTH, Describe
 from rbir_fast.encoders.protocol import Probe, trait
 from rbir_fast.kernels.arrays import F32, Array
 from rbir_fast.kernels.projection import spread
-from rbir_fast.model.errors import ArgumentError, ModelError
+from rbir_fast.model.errors import ModelError
 from rbir_fast.model.signature import Signature, unit_rows
 
 _FIT_PER_COSINE = 5  # For a plain vector. A cosine of 1 then scores 0.99, and one of 0 scores 0.5.
@@ -25,8 +25,6 @@ def of_texts(describer: Describer, texts: Sequence[str]) -> list[Probe]:
             f"an index of {describer.spec.name!r} cannot be searched by text: "
             "`rbir convert DB NEW --descriptor semantic` makes one that can"
         )
-    if not all(map(str.strip, texts)):
-        raise ArgumentError("the text is blank")
     found = list(encoder.encode_text(list(texts)))
     if len(found) != len(texts):
         raise ModelError(f"the encoder gave {len(found)} results for {len(texts)} texts")

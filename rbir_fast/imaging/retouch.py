@@ -33,12 +33,16 @@ def is_retouch(before: Sketched, after: Sketched) -> bool:
     answer is no. A sketch cannot show text, so two pages of one layout may pass for one.
     """
     first, second = np.array(before.sketch), np.array(after.sketch)
-    # A frame adds a colour and a crop loses one, but only another picture does both.
-    recolouring = min(_lacking(before, after), _lacking(after, before))
-    if max(recolouring, np.abs(first.astype(int) - second).max()) <= _ROUNDING:
+    change = recolouring(before, after)
+    if max(change, np.abs(first.astype(int) - second).max()) <= _ROUNDING:
         return True  # Even if there is no detail to go by.
     least = _LEAST_ON_A_BACKDROP if _on_one_backdrop(first, second) else _LEAST_LIKENESS
-    return likeness(first, second, _TRIES)[0] - _COST_OF_CHROMA * recolouring >= least
+    return likeness(first, second, _TRIES)[0] - _COST_OF_CHROMA * change >= least
+
+
+def recolouring(before: Sketched, after: Sketched) -> float:
+    """A frame adds a colour and a crop loses one, but only another picture does both."""
+    return min(_lacking(before, after), _lacking(after, before))
 
 
 def _on_one_backdrop(first: U8, second: U8) -> bool:

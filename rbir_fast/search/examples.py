@@ -67,15 +67,15 @@ class Examples:
         request, table = self.request, view.table
         if self.colours:
             return ByColour(self.colours.pack(), self.colours.rest), []
-        if not (request.id or request.image):
-            if self.text:
-                return ByProbe(self.text), []
+        if not (request.id or request.image or self.text):
             return ByScores(sum(scores[1:], scores[0])) if scores else Ranking(), []
         ids = (*request.id, *(one for one in request.unlike if isinstance(one, str)))
         located = [records.locate(connection, id) for id in ids]
         positions = [int(table.rows.searchsorted(row)) for row, _ in located]
         if request.by_colour:
             return ByColour(table.palettes[positions[0]].copy()), positions
+        if self.text and not (ids or self.signatures or request.unlike):
+            return ByProbe(self.text), []
         if len(ids) == 1 and not (self.signatures or self.part or request.unlike or self.text):
             return _like_stored(table, positions[0], located[0][1]), positions
         spec, describe = self.describer.spec, self.describer.describe
@@ -109,14 +109,14 @@ class Examples:
         return ranking
 
     def _by_probe(self, examples: list[Signature], unlike: list[Signature]) -> ByProbe:
-        describer, first, source = self.describer, examples[0], None
+        describer, source = self.describer, None
         if self.part:
-            (_, _, vectors, geometry), labels = _picked(first, self.part)
+            (_, _, vectors, geometry), labels = _picked(first := examples[0], self.part)
             mean = np.average(vectors, axis=0, weights=geometry[:, AREA])
             towards = [probing.of_regions(describer, mean)]
             source = labels[geometry[:, AREA].argmax()], box_around(boxes_of(geometry, first.size))
         elif self.request.part:
-            towards = [probing.of_signature(describer, first, as_part=True)]
+            towards = [probing.of_signature(describer, first := examples[0], as_part=True)]
             source = 0, box_around(boxes_of(first.geometry, first.size))
         else:
             towards = [probing.of_signature(describer, one) for one in examples]

@@ -113,11 +113,11 @@ def steered_by(
     source: tuple[int, Box] | None,
 ) -> ByProbe:
     """Add up the probes of examples, of images to move away from, and of a text."""
-    weights = [1 / len(towards)] * len(towards) + [-REPULSION / len(away) for _ in away]
-    examples = _sum([*towards, *away], weights)
+    weights = [1 / len(towards) for _ in towards] + [-REPULSION / len(away) for _ in away]
+    examples = _sum(given := [*towards, *away], weights)
     if text is None:
         return ByProbe(examples._replace(offset=1 - sum(weights)), False, source)
-    weight = _EXAMPLE_WEIGHT * _length(text) / (_length(examples) or 1)
+    weight = _EXAMPLE_WEIGHT * _length(text) / (_length(given[0]) or 1)
     examples = examples._replace(offset=-_TYPICAL_LIKENESS * sum(weights))
     return ByProbe(_sum([text, examples], [1, weight]), True, source)
 
@@ -164,4 +164,4 @@ def _sum(probes: Sequence[Probe], weights: Sequence[float]) -> Probe:
 
 
 def _length(probe: Probe) -> float:
-    return math.hypot(*probe.context.tolist())
+    return math.hypot(*probe.context.tolist()) or math.hypot(*probe.region.tolist())

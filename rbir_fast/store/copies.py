@@ -17,6 +17,7 @@ Pair = tuple[bytes, bytes]  # Digests, the lower first.
 
 
 class Sketch(NamedTuple):
+    row: int
     id: str
     path: str | None
     stamp: Stamp | None
@@ -28,11 +29,13 @@ class Sketch(NamedTuple):
 
 def sketches(connection: Connection, rows: Sequence[int]) -> list[Sketch]:
     query = f"""
-        SELECT id, path, stamp, digest, width, height, substr(outline, -{SKETCH_SIDE**2}), palette
+        SELECT row, id, path, stamp, digest, width, height,
+            substr(outline, -{SKETCH_SIDE**2}), palette
         FROM images JOIN signatures USING (row) WHERE row IN ({{}})
     """
     return [
         Sketch(
+            row,
             from_blob(id),
             path and from_blob(path),
             unpack_stamp(stamp),
@@ -41,7 +44,7 @@ def sketches(connection: Connection, rows: Sequence[int]) -> list[Sketch]:
             sketch_in(sketch),
             np.frombuffer(palette, np.uint8),
         )
-        for id, path, stamp, digest, width, height, sketch, palette in select_in(
+        for row, id, path, stamp, digest, width, height, sketch, palette in select_in(
             connection, query, rows
         )
     ]

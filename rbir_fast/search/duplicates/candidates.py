@@ -7,10 +7,11 @@ from concurrent.futures import Executor
 import numpy as np
 
 from rbir_fast.kernels.gist_tree import copies_within, plant
+from rbir_fast.search.duplicates.unseen import is_grey
 from rbir_fast.search.duplicates.values import Kind, Stored
 
 _IMAGES_PER_TASK = 256
-_LEVEL_LEEWAY, _NEUTRAL = 3, 3  # In 8-bit levels.
+_LEVEL_LEEWAY = 3  # In 8-bit levels.
 
 
 def candidates(
@@ -18,8 +19,7 @@ def candidates(
 ) -> Iterator[tuple[int, list[int]]]:
     """Yield each of `asking`, with the few others of `among` that seem to be cut from it."""
     sketches = np.array([images[number].sketch for number in among])
-    colours = np.array([images[number].palette[:-1] for number in among]).reshape(len(among), -1, 5)
-    grey = np.ptp(colours[..., 1:4], axis=2).max(axis=1) <= _NEUTRAL
+    grey = is_grey(np.array([images[number].palette for number in among]))
     # A copy is as bright as its original, unless some other formula has made it grey.
     leeways = np.where(grey | (least <= Kind.SIMILAR), 255, _LEVEL_LEEWAY).astype(np.float32)
     tree = plant(sketches)

@@ -5,13 +5,13 @@ from collections.abc import Callable, MutableMapping, Sequence
 
 from PIL import Image
 
-from rbir_fast.imaging.retouch import is_retouch
 from rbir_fast.kernels.arrays import U8
-from rbir_fast.search.duplicates.values import Encoding, Kind, Stored, Verdict
+from rbir_fast.search.duplicates.unseen import judge_unseen
+from rbir_fast.search.duplicates.values import Encoding, Stored, Verdict
 from rbir_fast.search.duplicates.verification import FIRST_SIDE, Subject, UnseenError, verify
 
 Look = Callable[[int, int], U8 | None]
-_SMALL_VIEWS, _LARGE_VIEWS = 256, 8  # At most 64 MB and 128 MB.
+_SMALL_VIEWS, _LARGE_VIEWS = 256, 4
 
 
 class Evidence:
@@ -59,29 +59,34 @@ class Evidence:
 
     def merit(self, picture: int) -> tuple[float, ...]:
         """Prefer the largest, then the least compressed, then the earliest."""
-        width, height = self.images[picture].size
-        step, file_bytes = self._encoding(self.best_twin(picture)) or (float("inf"), 0)
-        return width * height, -step, file_bytes, -picture
+        image, encoding = self.images[picture], self._encoding_of(picture)
+        area = image.size[0] * image.size[1]
+        return not image.missing, area, -encoding.step, encoding.weight, -picture
+
+    def _encoding_of(self, picture: int) -> Encoding:
+        return self._encoding(self.best_twin(picture)) or Encoding(float("inf"))
 
     def _judge(self, first: int, second: int) -> Verdict:
-        one, other = (
-            Subject(self.images[n], functools.partial(self._view, n)) for n in (first, second)
-        )
+        one, other = self._subject(first), self._subject(second)
         digests = one.stored.digest or b"", other.stored.digest or b""
         if known := self._verdicts.get(digests):
             return known
         try:
             verdict = verify(one, other)
-        except UnseenError:
-            # Different pages can have equal signatures, so these prove no more than a resemblance.
-            # It is not kept, as the files may come back.
-            return Verdict(Kind.SIMILAR if is_retouch(one.stored, other.stored) else Kind.NONE)
+        except UnseenError as error:
+            # This is not kept, as the files may come back. One that is gone could be the better.
+            comparable = one.stored.missing == other.stored.missing and not error.is_graphic
+            return judge_unseen(one.stored, other.stored, comparable)
         if all(digests):
             self._verdicts[digests] = verdict
         return verdict
 
-    def _view(self, picture: int, side: int) -> Image.Image:
-        return (self._small if side == FIRST_SIDE else self._large)(picture, side)
+    def _subject(self, picture: int) -> Subject:
+        def view(side: int) -> Image.Image:
+            small = side == FIRST_SIDE or max(self.images[picture].size) <= min(side, FIRST_SIDE)
+            return self._small(picture, FIRST_SIDE) if small else self._large(picture, side)
+
+        return Subject(self.images[picture], view, lambda: self._encoding_of(picture))
 
 
 def _decode(look: Look, twins: dict[int, list[int]], picture: int, side: int) -> Image.Image:

@@ -11,21 +11,13 @@ from rbir_fast.search.duplicates.evidence import Evidence
 from rbir_fast.search.duplicates.grouping import Grouper, Links, Star, components
 from rbir_fast.search.duplicates.values import Group, Kind, Verdict
 
-DEFAULT_LIKENESS = 0.95
-_ONLY_SAME_FROM, _SIMILAR_BELOW = 0.97, 0.9
 _CROWD = 32  # A larger component is shared among the workers. A smaller one is a task.
 
 
 def find_duplicates(
-    evidence: Evidence, likeness: float, workers: int, progress: Callable[[int, int], None]
+    evidence: Evidence, least: Kind, workers: int, progress: Callable[[int, int], None]
 ) -> list[Group]:
-    """Return the groups, largest first.
-
-    A likeness of 0.99 groups identical images and the same picture; 0.95 adds edited copies; and
-    0.8 adds similar pictures. `progress(done, total)` is called from this thread, and its total
-    grows as work is found.
-    """
-    least = Kind(Kind.EDITED + (likeness >= _ONLY_SAME_FROM) - (likeness < _SIMILAR_BELOW))
+    """`progress(done, total)` is called from this thread, and its total grows as work is found."""
     stars = {picture: {picture: Verdict(Kind.IDENTICAL)} for picture in evidence.twins}
     links: defaultdict[int, set[int]] = defaultdict(set)
     asking, asked_with, done = set(stars), dict.fromkeys(stars, 1), 0
@@ -54,8 +46,7 @@ def find_duplicates(
     finally:
         pool.shutdown(cancel_futures=True)  # So that an interruption is prompt.
     shared = (star for one, star in stars.items() if len(star) > 1 or len(evidence.twins[one]) > 1)
-    groups = [_group(star, evidence) for star in shared]
-    return sorted(groups, key=lambda group: (-len(group.numbers), group.numbers))
+    return [_group(star, evidence) for star in shared]
 
 
 def _stars(

@@ -25,6 +25,10 @@ def components(links: Links, seeds: Iterable[int]) -> Iterator[set[int]]:
             yield component
 
 
+def _advantages(verdict: Verdict) -> tuple[int, ...]:
+    return verdict.whole, verdict.colour, verdict.source
+
+
 @dataclass(frozen=True)
 class Grouper:
     """Splits one component into stars.
@@ -54,7 +58,7 @@ class Grouper:
         while keeper not in tried:
             tried.add(keeper)
             star = self._gather(keeper, self.links[keeper] | star.keys(), free)
-            keeper = max(star, key=lambda one: (star[one].whole, star[one].colour, self.merit(one)))
+            keeper = max(star, key=lambda one: (*_advantages(star[one]), self.merit(one)))
         # A grey or a small keeper cannot tell apart members that differ in colour or in detail.
         richer = [one for one, verdict in star.items() if max(verdict.colour, verdict.detail) > 0]
         richer.sort(key=lambda one: (star[one].colour, self.merit(one)), reverse=True)

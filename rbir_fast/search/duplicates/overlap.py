@@ -7,17 +7,25 @@ import numpy as np
 from PIL import Image, ImageChops
 
 from rbir_fast.kernels.alignment import align, detail_likeness
-from rbir_fast.kernels.arrays import F64, U8
+from rbir_fast.kernels.arrays import F64, I64, U8
 
 # A box is [[left, top], [right, bottom]], in fractions of a picture.
 WHOLE = np.array([[0.0, 0.0], [1.0, 1.0]])
+_UNFRAMED, _WIDEST_FRAME = np.zeros((2, 2)), 0.22
 _INWARDS = np.array([[1], [-1]])
 _SLIVER = 0.012  # A cut of less than this share of a side is no crop.
+_LEAST_PAN = 0.6  # In pixels.
 _OWN_BORDER = 0.04  # A scan's dark edge may be this wide, and is taken for a frame.
 _FRAME_NOISE = 14  # In 8-bit levels. JPEG rings beside the picture's edge.
 _BANDING = 4  # The sharpest bend, in 8-bit levels, that rounding puts into a gradient.
 _FARTHEST_MOVE = 5  # In pixels. An alignment that goes further has lost its way.
 _SHORTEST = 40  # In pixels: enough to compare at every scale.
+
+
+def place_of(warp: F64) -> tuple[F64, F64]:
+    """Return the mirroring or quarter turn that is nearest to a warp, and the box that it fills."""
+    turn = np.sign(warp[:, :2]) * (np.abs(warp[:, :2]) > 0.5)
+    return turn, 0.5 + warp[:, 2] + (warp[:, :2] * turn).sum(axis=1) * (WHOLE - 0.5)
 
 
 @dataclass(frozen=True)
@@ -26,13 +34,13 @@ class Overlap:
 
     Attributes:
         place: The box that `inner` takes up on `outer`. It may reach beyond it.
-        frames: How wide (across, down) the frame of `inner` is, and that of `outer`.
+        frames: How wide each side of the frame of `inner` is, and of that of `outer`.
     """
 
     inner: Image.Image
     outer: Image.Image
     place: F64
-    frames: tuple[F64, F64] = (WHOLE[0], WHOLE[0])
+    frames: tuple[F64, F64] = (_UNFRAMED, _UNFRAMED)
 
     @property
     def span(self) -> F64:
@@ -43,6 +51,13 @@ class Overlap:
     def is_whole(self) -> bool:
         return bool(np.abs(self.place - WHOLE).max() <= _SLIVER)
 
+    @property
+    def is_panned(self) -> bool:
+        """Whether opposite edges have moved the same way, as neither a crop nor a frame makes them."""
+        moves, pixel = self.place - WHOLE, 1 / np.minimum(self.inner.size, self.outer.size)
+        slid = (moves[0] * moves[1] > 0) & (np.abs(moves).min(axis=0) > _LEAST_PAN * pixel)
+        return bool((slid & (np.abs(self.span - 1) <= _SLIVER)).any())
+
     def within_frames(self) -> Self:
         return replace(self, frames=(_frame(self.inner), _frame(self.outer)))
 
@@ -50,7 +65,7 @@ class Overlap:
         """Correct `place` at that resolution, and return also how alike the detail is."""
         size = np.minimum(self.inner.size, self.outer.size * self.span)
         size = np.maximum(size * min(side / size.max(), 1), _SHORTEST / 2)
-        columns, rows = (self.frames[0] * size + 2.5).astype(int).tolist()
+        columns, rows = (self.frames[0].max(axis=0) * size + 2.5).astype(int).tolist()
         warp = np.column_stack([np.diag(self.span), self.place.mean(axis=0) - 0.5])
         fixed, moving = _grey(self.inner, size), _grey(self.outer, size / self.span)
         kept, seen = align(fixed, moving, (columns, rows), warp)
@@ -101,14 +116,21 @@ def _frame(picture: Image.Image) -> F64:
     plain = Image.new("RGB", picture.size, picture.getpixel((0, 0)))
     marked = np.asarray(ImageChops.difference(picture, plain).convert("L")) > _FRAME_NOISE
     shares = marked.mean(axis=0, dtype=np.float32), marked.mean(axis=1, dtype=np.float32)
-    depths = np.array([(np.maximum(line, line[::-1]) > 0.1).argmax() for line in shares])
-    widths: F64 = np.where(depths, depths + 1, 0) / picture.size
-    if not 0 < widths.max() < 0.2:
-        return np.zeros(2)
-    edges = [
-        (shares[axis][depth : depth + 5].max() + shares[axis][::-1][depth : depth + 5].max())
-        / (2 - 4 * widths[1 - axis])
-        for axis, depth in enumerate(depths)
-        if depth
-    ]
-    return widths if np.mean(edges) > 0.55 else np.zeros(2)
+    lines = [[line[::way] for line in shares] for way in (1, -1)]  # From each side inwards.
+    own = np.array([[(line > 0.1).argmax() for line in pair] for pair in lines])
+    least = own.min(axis=0)
+    if not 0 < (least / picture.size).max() < _WIDEST_FRAME:
+        return _UNFRAMED
+
+    def edges(depths: I64) -> F64:
+        """How much of the picture's length each side's first lines mark."""
+        found = [[lines[s][a][depths[s, a] :][:5].max() for a in (0, 1)] for s in (0, 1)]
+        lengths: F64 = 1 - depths.sum(axis=0) / picture.size
+        return found / lengths[::-1]
+
+    # One side may be wider, as an instant print's is. Without an edge, that is a pale sky.
+    depths = np.where(
+        (edges(own) > 0.8) & (own < _WIDEST_FRAME * np.array(picture.size)), own, least
+    )
+    widths: F64 = np.where(least, depths + 1, 0) / picture.size
+    return widths if edges(depths)[:, least > 0].mean() > 0.55 else _UNFRAMED

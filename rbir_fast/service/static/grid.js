@@ -154,5 +154,7 @@ function useFocus(list, items, open) {
     queueMicrotask(() => list.current?.querySelector(".current a")?.focus());
     set({ number, wanted: false });
   }, [number, wanted, open]);
-  return [number < items.length ? number : 0, (number, wanted = false) => set({ number, wanted })];
+  // A closing dialog hands the focus back to its opener, which must not undo the wish.
+  const move = (number, wanted = false) => set((last) => (last.wanted && !wanted ? last : { number, wanted }));
+  return [number < items.length ? number : 0, move];
 }

@@ -17,9 +17,10 @@ SCROLL = """async (last) => {
     for (const deadline = Date.now() + 120_000; !seen.has(last) && Date.now() < deadline; ) {
         await frame().then(frame);
         most = Math.max(most, document.querySelectorAll("*").length);
-        for (const { ariaPosInSet, textContent, style } of document.querySelectorAll(".tile")) {
+        for (const name of document.querySelectorAll(".tile .name")) {
+            const { ariaPosInSet, style } = name.closest(".tile");
             const own = seen.get(+ariaPosInSet) ?? new Set();
-            seen.set(+ariaPosInSet, own.add(`${textContent.trim()} ${style.cssText}`));
+            seen.set(+ariaPosInSet, own.add(`${name.textContent} ${style.cssText}`));
         }
         scrollBy(0, 1.5 * innerHeight);
     }

@@ -111,7 +111,8 @@ def test_regions_can_be_picked_after_a_box(visit, stored, id_of):
     if user.touch:
         user.press("Draw a box")
     user.drag(user.point(".canvas", 0.75, 0.5), user.point(".canvas", 0.25, 0.125))
-    assert (box := box_in_address(user)) == pytest.approx([96, 32, 192, 96], abs=3)
+    box = box_in_address(user)
+    assert box == pytest.approx([96, 32, 192, 96], abs=3)
     user.sees(stored.search(id=id, box=box))
     labels = stored.segment(id=id).labels
     sky = int(labels[len(labels) // 12, labels.shape[1] // 2])

@@ -90,7 +90,8 @@ def test_duplicates_are_reviewed_and_exported(visit, stored):
             user.press("Export the others")
         return download.value.path().read_text().splitlines()
 
-    assert exported() == (others := [id for group in groups for id in group[1:]])
+    others = [id for group in groups for id in group[1:]]
+    assert exported() == others
     user.press(user.page.get_by_label(f"Keep {names(others)[0]}"))
     assert exported() == others[1:]
     assert len(stored) == 63

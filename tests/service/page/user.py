@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 import pytest
 
 expect = pytest.importorskip("playwright.sync_api", reason="needs playwright").expect
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=15_000)
 FIRST = 6  # Only the tiles near the screen exist.
 
 
@@ -92,7 +92,7 @@ class User:
 
     def until(self, condition, argument=None):
         """Playwright's own `wait_for_function` needs eval, which the page's policy forbids."""
-        for _ in range(600):
+        for _ in range(300):
             if self.page.evaluate(condition, argument):
                 return
             self.page.wait_for_timeout(50)

@@ -7,13 +7,14 @@ import pytest
 
 import rbir_fast as rbir
 from bench.concepts import rivals, scores
-from bench.concepts.data import WORDS, constants_digest, splits
+from bench.concepts.data import WITH_CONCEPTS, WORDS, constants_digest, splits
 from bench.internals import concepts_file, scene_of, shipped_labeller
+from rbir_fast.cli.scenes import draw_scene
 from rbir_fast.words.concepts.shipped import shipped_arrays
 
 
-@pytest.mark.parametrize("name", rbir.DESCRIPTORS)
-def test_every_descriptor_ships_with_a_model_trained_on_its_present_constants(name):
+@pytest.mark.parametrize("name", WITH_CONCEPTS)
+def test_a_shipped_model_was_trained_on_its_descriptors_present_constants(name):
     assert set(shipped_labeller(name).words) == set(WORDS)
     assert shipped_arrays(concepts_file(name))["constants"] == constants_digest(name), "retrain"
 
@@ -30,6 +31,22 @@ def test_the_default_model_still_suits_the_descriptor(data):
     signatures, labeller = {p: rbir.describe(p) for p in paths}, shipped_labeller("fast")
     assert scores.mean(scores.accuracies(labeller, test.samples, signatures)) >= 0.82
     assert scores.none_rate(labeller, test.scenes, signatures) >= 0.8
+
+
+@pytest.mark.case
+def test_groceries_seldom_get_a_concept(data):
+    files = sorted((data / "grocery").rglob("*.jpg"))[::4]
+    assert scores.share_named(shipped_labeller("fast"), map(rbir.describe, files)) <= 0.15
+
+
+@pytest.mark.case
+@pytest.mark.parametrize("number", range(0, 60, 6))
+def test_a_red_ball_is_not_sky(number):
+    picture = draw_scene(number)[1]
+    red, green, _ = np.asarray(picture).astype(int).transpose(2, 0, 1)
+    found = rbir.segment(picture)
+    label = np.bincount(found.labels[red > green + 100]).argmax()
+    assert "sky" not in [region.concept for region in found.regions if region.label == label]
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 import rbir_fast as rbir
+from bench.internals import describer
 from rbir_fast.store.assets import put_asset
 from rbir_fast.words.concepts import labellers, teaching
+from rbir_fast.words.concepts.examples import labelled_regions
 from rbir_fast.words.concepts.network import Network
 
 SKY, GROUND = (10, 10), (10, 250)
@@ -137,13 +139,15 @@ def test_labelling_in_passes_changes_nothing(index, monkeypatch):
         assert [(hit.id, hit.score) for hit in again.search(keywords="lawn")] == expected
 
 
-def test_a_box_stands_for_the_regions_mostly_inside_it(empty):
+def test_a_box_stands_for_the_regions_mostly_inside_it():
     picture = np.full((128, 192, 3), (40, 90, 200), np.uint8)
     picture[40:90, 40:80], picture[40:90, 80:120] = (220, 30, 30), (240, 220, 40)
-    assert empty.teach(rbir.Example("flag", picture, box=(30, 30, 100, 70))) == {"flag": 2}
-    found = empty.segment(picture)
-    flags = [found.regions[found.labels[60, x]].concept == "flag" for x in (10, 60, 100)]
-    assert flags == [False, True, True]
+    example, labels = (
+        rbir.Example("flag", picture, box=(30, 30, 100, 70)),
+        rbir.segment(picture).labels,
+    )
+    marked = labelled_regions(example, describer("fast"), stored=None)
+    assert {one.region for one in marked} == {labels[60, 60], labels[60, 100]}
 
 
 def test_a_small_box_needs_the_pixels(empty, scenes):
