@@ -53,7 +53,7 @@ class Recipe:
     scenes: float = 0.5
     keywords: float = 1.0
     teacher: float = 2.0
-    others: float = 2.0
+    others: float = 5.0
     negatives: int = 0
     taught_by: str | None = None
     context: bool = True
@@ -63,7 +63,13 @@ class Recipe:
 RECIPES = {
     "deep": Recipe(steps=600, views=1, key_dropout=0.7, region_dropout=0.25, none_bias=-0.4),
     "fast": Recipe(
-        steps=1500, views=6, key_dropout=0.6, region_dropout=0.2, none_bias=-0.4, taught_by="deep"
+        steps=1500,
+        views=6,
+        key_dropout=0.6,
+        region_dropout=0.2,
+        none_bias=0.4,
+        negatives=9000,
+        taught_by="deep",
     ),
 }
 
