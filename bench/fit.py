@@ -16,6 +16,7 @@ import numpy as np
 from PIL import Image
 
 from bench import datasets
+from bench.internals import scene_of
 from bench.variants import EDITS
 from rbir_fast.encoders import constants, deep, fast, paper
 from rbir_fast.imaging.scene import Scene, find_regions, load_picture
@@ -82,23 +83,21 @@ def fit_fast(scenes, categories):
         (6, sample.within_folders(sample.region_means)),
         (0.2, _crop_gaps(scenes, measured)),
     ]
-    regions = _fit(sample.regions, blocks, REGION_WEIGHTS, nuisances, SPECS["fast"].region_size, 64)
+    regions = _fit(sample.regions, blocks, REGION_WEIGHTS, nuisances, fast.Fast.region_size, 64)
     return _package(
-        "fast", sample, views, regions, 64, [(COPY_WEIGHT, _copy_gaps(scenes, sample.wholes))]
+        fast.Fast, sample, views, regions, 64, [(COPY_WEIGHT, _copy_gaps(scenes, sample.wholes))]
     )
 
 
 def fit_deep(scenes, categories):
-    network = deep.load_network(deep.DEFAULT_MODEL, "cpu")
-    sample = Sample.of(scenes, categories, deep.measure(scenes, network))
+    sample = Sample.of(scenes, categories, list(map(deep.Deep().measure, scenes)))
     width = sample.regions.shape[1]
     token = {"token": np.arange(width)}
     views = {"class": token, "patches": {"token": width + np.arange(width)}}
     nuisances = [(1, sample.within_folders(sample.region_means))]
     # Layer normalisation leaves the last axis of a token with no variance.
-    regions = _fit(sample.regions, token, {}, nuisances, SPECS["deep"].region_size, width - 2)
-    fitted = _package("deep", sample, views, regions, width - 2, [])
-    return fitted | {"fingerprint": deep.fingerprint(network)}
+    regions = _fit(sample.regions, token, {}, nuisances, deep.Deep.region_size, width - 2)
+    return _package(deep.Deep, sample, views, regions, width - 2, [])
 
 
 def fit_paper(scenes, _categories):
@@ -107,13 +106,13 @@ def fit_paper(scenes, _categories):
     return {"low": low, "span": high - low}
 
 
-def _package(name, sample, views, region_axes, axes_per_block, more_nuisances):
+def _package(encoder, sample, views, region_axes, axes_per_block, more_nuisances):
     nuisances = [(1, sample.within_folders(sample.wholes)), *more_nuisances]
     context_axes = np.hstack(
         [
             _fit(sample.wholes, views[view], CONTEXT_WEIGHTS, nuisances, size, axes_per_block)
             * VIEW_WEIGHTS[view]
-            for view, size in SPECS[name].view_sizes.items()
+            for view, size in encoder.views.items()
             if view in views
         ]
     )
@@ -160,7 +159,7 @@ def _crop_gaps(scenes: list[Scene], measured):
     for scene, (_, regions) in zip(scenes, measured, strict=True):
         height, width = scene.labels.shape
         x, y = random.integers(width + 1), random.integers(height + 1)
-        crop = find_regions(scene.pixels[y : y + height, x : x + width])
+        crop = scene_of(scene.pixels[y : y + height, x : x + width])
         under = scene.labels[y // 2 :, x // 2 :][: height // 2, : width // 2]
         for piece, features in enumerate(fast.measure(crop)[1]):
             overlaps = np.bincount(under[crop.labels == piece], minlength=len(regions))
@@ -176,7 +175,7 @@ def _copy_gaps(scenes: list[Scene], wholes):
     for scene, whole in zip(scenes, wholes, strict=True):
         for edit in EDITS.values():
             copy = load_picture(edit(Image.fromarray(scene.pixels), random))
-            gaps.append(fast.measure(find_regions(copy.pixels))[0][0] - whole)
+            gaps.append(fast.measure(find_regions(copy))[0][0] - whole)
     return np.array(gaps)
 
 

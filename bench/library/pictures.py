@@ -7,26 +7,10 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageEnhance, ImageFont, ImageOps
 
 _RESAMPLINGS = Image.Resampling.LANCZOS, Image.Resampling.BICUBIC, Image.Resampling.BILINEAR
-_WORDS = [
-    "see",
-    "you",
-    "at",
-    "the",
-    "station",
-    "when",
-    "can",
-    "we",
-    "meet",
-    "for",
-    "lunch",
-    "it",
-    "is",
-    "late",
-    "now",
-    "call",
-    "me",
-    "back",
-]
+_WORDS = (
+    "see", "you", "at", "the", "station", "when", "can", "we", "meet", "for", "lunch", "it", "is",
+    "late", "now", "call", "me", "back",
+)  # fmt: skip
 
 
 def third(picture, random):

@@ -13,7 +13,10 @@ from rbir_fast.encoders.networks import siglip
 # WordNet's files of animals, artefacts, body parts, food, natural objects, people and plants.
 _VISIBLE = {"05", "06", "08", "13", "17", "18", "20"}
 _PEOPLE, _MOST_PEOPLE = "18", 120
-_QUALITIES = ["red", "blue", "green", "yellow", "white", "black", "small", "large", "old", "new", "wooden", "shiny", "wet", "broken"]
+_QUALITIES = (
+    "red", "blue", "green", "yellow", "white", "black", "small", "large", "old", "new", "wooden",
+    "shiny", "wet", "broken",
+)  # fmt: skip
 _PLACES = (
     "on a table", "in a field", "at night", "in the snow", "on a street", "in a shop", "by the sea",
     "in a room", "on a shelf", "under a tree", "in the rain", "against a white background",
@@ -24,7 +27,7 @@ _OTHER_LANGUAGES = [
     "un coucher de soleil sur la montagne", "una niña con un paraguas", "mercado de pescado",
     "un piatto di pasta", "красная машина на дороге", "снег", "海边的灯塔", "一碗面条",
     "桜の木の下で昼寝をする", "밤의 도시", "قارب في البحر", "पहाड़ पर मंदिर", "ดอกบัว",
-    "kapının önünde bir sandalye", "scan of an invoice, no. 20417", "logo", "🎂",
+    "kapının önünde bir sandalye", "scan of an invoice, no. 20417", "logo", "🎂",  # noqa: RUF001
 ]  # fmt: skip
 
 

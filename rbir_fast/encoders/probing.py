@@ -53,22 +53,21 @@ def _like(describer: Describer, context: F32 | None, region: F32 | None) -> Prob
     if finds_parts(describer):
         return _for_stored(describer, describer.encoder.probe_like(context, region))  # type: ignore[union-attr]
     terms, spec = (context is not None) + (region is not None), describer.spec
-    return Probe(
-        *(
-            np.zeros(size, np.float32) if own is None else own / max(terms * float(own @ own), 1)
-            for own, size in ((context, spec.context_size), (region, spec.region_size))
-        )
+    of_context, of_region = (
+        np.zeros(size, np.float32) if own is None else own / max(terms * float(own @ own), 1)
+        for own, size in ((context, spec.context_size), (region, spec.region_size))
     )
+    return Probe(of_context, of_region)
 
 
 def _of_vector(describer: Describer, given: Any) -> Probe:
     vector = _FIT_PER_COSINE * unit_rows(_checked(describer, given, "context_size"))
-    lengths = (1, 1)
+    lengths = 1.0, 1.0
     if describer.spec.region_size and trait(describer.encoder, "in_steps"):
         lengths = CONTEXT_LENGTH, REGION_LENGTH
     if trait(describer.encoder, "region_size") != len(vector):
         return Probe(vector / lengths[0])
-    return Probe(*(vector / (2 * length) for length in lengths))
+    return Probe(vector / (2 * lengths[0]), vector / (2 * lengths[1]))
 
 
 def _for_stored(describer: Describer, probe: Probe) -> Probe:
@@ -85,9 +84,7 @@ def _for_stored(describer: Describer, probe: Probe) -> Probe:
 
 
 def _checked(describer: Describer, values: Any, size: str) -> F32:
-    length = (
-        trait(describer.encoder, size) if size == "region_size" else describer.encoder.context_size
-    )  # type: ignore[union-attr]
+    length = getattr(describer.encoder, size, 0)
     weights = np.zeros(length, np.float32) if values is None else np.array(values, np.float32)
     if weights.shape != (length,) or not np.isfinite(weights).all():
         raise ModelError(

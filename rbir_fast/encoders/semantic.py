@@ -16,6 +16,12 @@ from rbir_fast.model.signature import unit_rows
 
 REGIONS = 16
 CONTEXT_LENGTH, REGION_LENGTH = 640.0, 128.0  # In stored steps. Their ratio weighs the two terms.
+# A name is found mostly by its best region, and a sentence by the whole picture. Between these
+# numbers of tokens, a text passes from the one to the other. So do the pairs that follow.
+_TOKENS = (3, 8)
+_CENTRING = (1, 0)  # How much of what all names have in common is taken out.
+_CONTEXT_GAIN, _REGION_GAIN, _OFFSET = (23, 33), (34, 2), (-6.7, -6)  # In log-odds.
+_REGION_SHARE_OF_A_PART = 0.75
 
 
 class Semantic(BuiltIn):
@@ -56,23 +62,24 @@ class Semantic(BuiltIn):
         return unit_rows(siglip.TEXT.session(self.model, self.device).run(None, given)[0][0])
 
     def encode_text(self, texts: Sequence[str]) -> list[Probe]:
-        constants = load_constants(self.name)
-        return [
-            Probe(
-                *(
-                    np.einsum("oi,i->o", constants[f"{part}_weights"], vector) * weight
-                    for part, weight in (
-                        ("context", 25 / CONTEXT_LENGTH),
-                        ("region", 20 / REGION_LENGTH),
-                    )
-                ),
-                -4,
-            )
-            for vector in (self.read(f"a photo of a {text}.") for text in texts)
-        ]
+        return list(map(self._probe, texts))
 
     def probe_like(self, context: F32 | None, region: F32 | None) -> Probe:
-        terms = (context is not None) + (region is not None)
+        share = 0 if region is None else 1 if context is None else _REGION_SHARE_OF_A_PART
         return Probe(
-            *(None if v is None else v / max(terms * float(v @ v), 1) for v in (context, region))
+            None if context is None else unit_rows(context) * ((1 - share) / CONTEXT_LENGTH),
+            None if region is None else unit_rows(region) * (share / REGION_LENGTH),
+        )
+
+    def _probe(self, text: str) -> Probe:
+        constants, vector = load_constants(self.name), self.read(text)
+        centring, context_gain, region_gain, offset = (
+            float(np.interp(len(siglip.tokens_of(text, self.model)), _TOKENS, ends))
+            for ends in (_CENTRING, _CONTEXT_GAIN, _REGION_GAIN, _OFFSET)
+        )
+        common = constants["mean_name"]
+        context = np.einsum("oi,i->o", constants["context_weights"], vector - centring * common)
+        region = np.einsum("oi,i->o", constants["region_weights"], vector - common)
+        return Probe(
+            context * context_gain / CONTEXT_LENGTH, region * region_gain / REGION_LENGTH, offset
         )

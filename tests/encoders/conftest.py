@@ -2,10 +2,11 @@ import importlib.util
 
 import pytest
 
-needs_models = pytest.mark.skipif(
+_without_the_extra = pytest.mark.skipif(
     not all(map(importlib.util.find_spec, ("onnx", "onnxruntime", "sentencepiece"))),
     reason='needs the extra: pip install ".[deep]"',
 )
+needs_models = [pytest.mark.model, _without_the_extra]
 
 
 @pytest.fixture

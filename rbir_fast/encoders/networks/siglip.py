@@ -1,5 +1,6 @@
 """SigLIP 2 (Tschannen et al. 2025): a tower for pictures and one for text, with one space."""
 
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -31,14 +32,20 @@ def image_inputs(pixels: U8) -> dict[str, F32]:
     return {"patches": patches_of(pixels / np.float32(127.5) - 1, PATCH)}
 
 
-def text_inputs(text: str, folder: str | None) -> dict[str, F32]:
-    """Look up the tokens here, so that their table of 786 MB stays on disk."""
-    tokens = tokeniser(folder).encode(text.lower())
+def tokens_of(text: str, folder: str | None) -> list[int]:
+    plain = unicodedata.normalize("NFC", " ".join(text.lower().split()))
+    tokens: list[int] = tokeniser(folder).encode(plain.encode(errors="replace"))
     if len(tokens) > MOST_TOKENS:
         raise LimitError(
             f"the text is too long: it has {len(tokens)} tokens, and the model reads "
             f"{MOST_TOKENS}, which is about 50 English words"
         )
+    return tokens
+
+
+def text_inputs(text: str, folder: str | None) -> dict[str, F32]:
+    """Look up the tokens here, so that their table of 786 MB stays on disk."""
+    tokens = tokens_of(text, folder)
     padded = [*tokens, _END] + [_PADDING] * (MOST_TOKENS - len(tokens))
     table = weights_of(MODEL, folder)["text_model.embeddings.token_embedding.weight"]
     return {"tokens": table[padded][None]}
