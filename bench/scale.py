@@ -1,23 +1,24 @@
 """Search at up to a million images.
 
-    python -m bench.scale build million.rbir 1000000     # resumes if interrupted
-    python -m bench.scale measure million.rbir
-
-Build and measure in separate processes, so that the memory reported is a reader's.
+python -m bench.scale build million.rbir 1000000     # resumes if interrupted
+python -m bench.scale measure million.rbir
+python -m bench.scale churn million.rbir
 """
 
 import argparse
-import resource
-import time
+import itertools
+import shutil
+import tempfile
 
 import numpy as np
 
 import rbir_fast as rbir
 from bench import datasets, variants
 from bench.metrics import recall
-from bench.timing import baseline_scan, latencies, print_table, seconds
+from bench.timing import latencies, print_table, seconds
+from rbir_fast.store.snapshot import TAIL_LIMIT
 
-QUERIES, EXACT_QUERIES = 1000, 100
+QUERIES, EXACT_QUERIES = 8000, 100
 
 
 def build(folder, count, paths):
@@ -27,54 +28,67 @@ def build(folder, count, paths):
         print(f"made and indexed {count - start:,} pictures in {took:.0f} s")
 
 
-def measure(folder, paths):
-    rbir.warmup()
-    start = time.perf_counter()
-    index = rbir.Index(folder)
-    index.search(id="0000000")
-    opening = time.perf_counter() - start
-    count, random = len(index), np.random.default_rng(0)
-    ids = [f"{number:07}" for number in random.integers(count, size=QUERIES)]
-    words = index.vocabulary()
-    searches = {
+def searches(index, ids):
+    """Ids are asked once each, and so are the new filters."""
+    words, bounds = index.vocabulary(), itertools.count(499.5, 1e-4)
+    half, box = {"group": {"lt": 500}}, (48, 32, 96, 64)
+    ways = {
         "by id": lambda id, **o: index.search(id=id, **o),
-        "by region": lambda id, **o: index.search(id=id, box=(48, 32, 96, 64), **o),
-        "by id, 1% filter": lambda id, **o: index.search(id=id, where={"group": {"lt": 10}}, **o),
-        "by id, 50% filter": lambda id, **o: index.search(id=id, where={"group": {"lt": 500}}, **o),
+        "a known filter that passes half": lambda id, **o: index.search(id=id, where=half, **o),
+        "a new one": lambda id, **o: index.search(
+            id=id, where={"group": {"lt": next(bounds)}}, **o
+        ),
+        "a new one that passes 1%": lambda id, **o: index.search(
+            id=id, where={"group": {"lt": next(bounds) - 490}}, **o
+        ),
+        "by region": lambda id, **o: index.search(id=id, box=box, **o),
         "by keyword": lambda id, **o: index.search(keywords=words[int(id) % len(words)], **o),
-        "by id, exact": lambda id: index.search(id=id, exact=True),
     }
-    times = {
-        name: latencies(search, ids[:20] if "exact" in name else ids)
-        for name, search in searches.items()
-    }
-    resident = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    scan = baseline_scan(paths)
-    rows = []
-    for name, search in searches.items():
-        checked = [] if name in {"by keyword", "by id, exact"} else ids[:EXACT_QUERIES]
-        found = [recall(search(id), search(id, exact=True)) for id in checked]
-        median, worst = np.percentile(times[name], [50, 99])
-        ratios = f"{scan / median:.1f}x", f"{scan / worst:.1f}x"
-        rows.append([name, median * 1e3, worst * 1e3, *ratios, np.mean(found) if found else ""])
-    header = ["Search", "Median ms", "p99 ms", "Median, x baseline", "p99, x baseline", "Recall@10"]
-    print_table(f"{count:,} images; the baseline scans 5,000 in {scan * 1e3:.1f} ms", header, rows)
+    shares = np.array_split(ids, len(ways) + 2)
+    for (name, search), own in zip(ways.items(), shares, strict=False):
+        times = latencies(search, own.tolist())
+        found = [recall(search(id), search(id, exact=True)) for id in own[:EXACT_QUERIES].tolist()]
+        yield name, times, np.mean(found)
+    times = []
+    for id in shares[-2][:200].tolist():
+        index.set_metadata(id, index.get(id).metadata)
+        times.append(seconds(lambda id=id: index.search(id=id, where=half)))
+    yield "the known filter, just after a write", times, ""
+    yield "exact", latencies(lambda id: index.search(id=id, exact=True), ids[-20:]), ""
 
-    stamps = {file: file.stat().st_mtime_ns for file in index.path.glob("derived/*")}
-    adding = latencies(lambda path: index.add({"extra": path}, workers=1), paths[:25])
-    rewritten = stamps != {file: file.stat().st_mtime_ns for file in index.path.glob("derived/*")}
-    index.remove("extra")
-    print(f"opening and first search {opening:.2f} s; peak resident {resident:.2f} GB")
-    print(f"on disk {index.info()['bytes'] / 1e9:.2f} GB")
-    print(
-        f"adding one image {np.median(adding) * 1e3:.1f} ms; derived files rewritten: {rewritten}"
-    )
-    index.close()
+
+def measure(folder, _paths):
+    with rbir.Index(folder) as index:
+        numbers = np.random.default_rng(0).choice(len(index), min(len(index), QUERIES), False)
+        rows = [
+            [name, np.median(times) * 1e3, np.percentile(times, 99) * 1e3, recalled]
+            for name, times, recalled in searches(index, [f"{number:07}" for number in numbers])
+        ]
+        rows = [[*row, f"{row[1] / rows[0][1]:.1f}x"] for row in rows]
+        title = f"{len(index):,} images, {index.info()['bytes'] / 1e9:.2f} GB"
+        print_table(title, ["Search", "Median ms", "p99 ms", "Recall@10", "x by id"], rows)
+
+
+def churn(folder, paths, count=500):
+    """Add and remove single images, on a copy whose tail is about to make a new snapshot due."""
+    with tempfile.TemporaryDirectory() as scratch:
+        with rbir.Index(shutil.copytree(folder, f"{scratch}/copy")) as index:
+            signatures = [
+                index.get(id).signature for id in index.ids(limit=TAIL_LIMIT - count // 2)
+            ]
+            index.add({f"tail {number}": one for number, one in enumerate(signatures)})
+            times = []
+            for number, item in enumerate(variants.items(paths[:100], 0, count)):
+                times.append(seconds(lambda i=item: index.add({f"new {i.id}": i.image})))
+                times.append(seconds(lambda n=number: index.remove(f"{n:07}")))
+        for name, own in (("add", times[2::2]), ("remove", times[3::2]), ("both", times[2:])):
+            median, worst = np.median(own) * 1e3, max(own) * 1e3
+            print(f"{name}: median {median:.2f} ms, slowest {worst:.1f} ms, {worst / median:.0f}x")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("action", choices=["build", "measure"])
+    parser.add_argument("action", choices=["build", "measure", "churn"])
     parser.add_argument("index")
     parser.add_argument("count", type=int, nargs="?", default=1_000_000)
     arguments = parser.parse_args()
@@ -82,7 +96,7 @@ def main():
     if arguments.action == "build":
         build(arguments.index, arguments.count, paths)
     else:
-        measure(arguments.index, paths)
+        {"measure": measure, "churn": churn}[arguments.action](arguments.index, paths)
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ def best_in_turn(jobs, rounds=3):
 
 def latencies(work, items):
     """Return the seconds that each item took, after a few that warm up."""
-    for item in items[:5]:
+    for item in items[:3]:
         work(item)
     return np.array([seconds(lambda item=item: work(item)) for item in items])
 

@@ -42,7 +42,7 @@ def demo(arguments: Namespace) -> None:
     if own:  # Two folders may have one name.
         name = f"pictures-{hashlib.sha256(os.fsencode(own)).hexdigest()[:8]}"
     database = arguments.folder / f"{name}{'-semantic' * arguments.semantic}.rbir"
-    descriptor = "semantic" if arguments.semantic else None
+    descriptor = rbir.DESCRIPTORS[-1] if arguments.semantic else None
     with contextlib.ExitStack() as stack:
         if arguments.serve:  # Now, so that a port in use shows before the indexing.
             run_server = stack.enter_context(serve.claim(arguments.port, Settings(writable=True)))

@@ -74,7 +74,8 @@ def test_a_thing_under_3_percent_of_a_picture_is_found(semantic):
     picture.paste(Image.fromarray(PHOTOGRAPHS["cat"]).crop((80, 0, 380, 300)).reduce(4), (500, 60))
     cat, horse = semantic.annotate(picture, words=["horse", "cat"])
     assert (cat.word, is_around(cat.box, 537, 97)) == ("cat", True)
-    assert cat.box[2] < 200 and cat.score > 5 * horse.score
+    assert cat.box[2] * cat.box[3] < picture.width * picture.height / 6
+    assert cat.score > 5 * horse.score
 
 
 def test_search_by_box_mask_point_and_region(semantic):

@@ -127,6 +127,7 @@ def test_progress_counts_what_is_stored_and_can_cancel(workers, empty, scenes, s
 
 def test_ctrl_c_keeps_what_was_finished(tmp_path, photos, cli, monkeypatch, small_commits):
     put = writing.put
+    monkeypatch.setattr(pipeline, "_ENTRIES_PER_COMMIT", 4)  # As many as the first batch has.
 
     def interrupted(connection, *given):
         added = put(connection, *given)
@@ -137,7 +138,7 @@ def test_ctrl_c_keeps_what_was_finished(tmp_path, photos, cli, monkeypatch, smal
     with monkeypatch.context() as patch:
         patch.setattr(writing, "put", interrupted)
         assert cli("index", tmp_path / "db", photos, "--workers", 2)[0] == 130
-    assert cli("index", tmp_path / "db", photos)[1] == "7 added, 5 unchanged, 0 failed\n"
+    assert cli("index", tmp_path / "db", photos)[1] == "8 added, 4 unchanged, 0 failed\n"
 
 
 def test_an_interrupt_at_any_moment_of_adding_is_raised_as_itself(empty, scenes):

@@ -77,7 +77,12 @@ def test_filters_and_pages_apply(cards):
 def test_examples_steer_a_text(cards):
     assert cards.search(id="blue on white", text="red")[0].id == "red on white"
     assert cards.search(card("black", "blue"), text="red")[0].id == "red on black"
-    assert cards.search(text="red", unlike=["lime on black"])[0].id == "red on white"
+    plain, steered = (
+        {hit.id: hit.score for hit in cards.search(text="red", unlike=away)}
+        for away in ([], ["lime on black"])
+    )
+    assert steered["red on black"] < plain["red on black"]
+    assert steered["red on white"] > plain["red on white"]
 
 
 def test_words_are_scored_as_a_search_would(cards):

@@ -26,6 +26,7 @@ CHECKS = (
 def test_no_request_gets_a_server_error_or_an_undocumented_answer(collection, tmp_path, scenes):
     copy = shutil.copytree(collection, tmp_path / "copy.rbir")
     with rbir.Index(copy) as index:
+        index.remove([id for id in index if not id.isprintable()])  # Schemathesis cannot send it.
         index.add({"known": scenes["beach-0"]}, thumbnails=True)
     (tmp_path / "picture.jpg").write_bytes(scenes["night-5"])
     hooks = {"SCHEMATHESIS_HOOKS": str(Path(__file__).with_name("schemathesis_hooks.py"))}

@@ -41,13 +41,14 @@ class IndexAgainstDictionary(RuleBasedStateMachine):
 
     @rule(items=st.lists(st.tuples(ids, numbers, metadata), max_size=8))
     def add_or_replace(self, items):
-        added = 0
+        expected = rbir.AddReport()
         for id, number, given in items:
             before, kept = self.model.get(id, (None, {}))
             self.model[id] = number, kept if given is None else given
-            added += before != number
+            same = "unchanged" if self.model[id][1] == kept else "updated"
+            vars(expected)["added" if before != number else same] += 1
         images = [rbir.Item(id, pictures.jpeg(number), given) for id, number, given in items]
-        assert self.handles[0].add(images, workers=1) == rbir.AddReport(added, len(items) - added)
+        assert self.handles[0].add(images, workers=1) == expected
 
     @rule(some=st.lists(ids, max_size=6))
     def remove(self, some):
@@ -70,7 +71,9 @@ class IndexAgainstDictionary(RuleBasedStateMachine):
         how=st.sampled_from([{"exact": True}, {"shortlist": "scan"}, {"shortlist": "hnsw"}]),
     )
     def search(self, which, query, k, where, how):
-        hits = self.handles[which].search(pictures.signature(query), k, where=where, **how)
+        hits = self.handles[which].search(
+            pictures.signature(query), k, where=where, lenient=True, **how
+        )
         expected = {
             id: distance(query, number)
             for id, (number, stored) in self.model.items()

@@ -52,8 +52,10 @@ export function Words({ record, found, asked }) {
   };
   const submit = (event) => {
     event.preventDefault();
-    const some = typed.split(",").map((word) => word.trim()).filter(Boolean);
-    setTyped("");
+    // Enter can come before the last letters have been drawn.
+    const [field] = event.target.elements;
+    const some = field.value.split(",").map((word) => word.trim()).filter(Boolean);
+    setTyped((field.value = ""));
     if (some.length) add(some);
   };
   const link = (word) => html`<a ...${linking({ ...BLANK, word: [word] })}>${word}</a>`;
@@ -86,7 +88,7 @@ export function Words({ record, found, asked }) {
             onInput=${({ target }) => setTyped(target.value)}
           />
           <datalist id="known-words">${offered.map((text) => html`<option value=${text} />`)}</datalist>
-          <button class="button" disabled=${!typed.trim()}>Add</button>
+          <button class="button">Add</button>
         </form>`
       : !tags.length && html`<p class="hint">None. Serve with <code>--writable</code> to add some.</p>`}
     ${problem && html`<p class="error" role="alert">That was not saved. ${problem.message}</p>`}

@@ -67,7 +67,9 @@ export function Grid({ results, state }) {
       />`;
     });
   const tiles = [...shown].sort((a, b) => a.top - b.top).flatMap(tilesOf);
-  const style = { height: `${done || (problem && !end) ? end : Math.max(end, awaited)}px` };
+  // The page must not shrink under the reader: before it is measured, or as a notice goes.
+  const room = Math.max(end + (loading && end ? height : 0), awaited);
+  const style = { height: `${width && (done || (problem && !end)) ? end : room}px` };
   return html`<ul class="grid" ref=${list} style=${style} onKeyDown=${onKeyDown}>
     ${tiles}
   </ul>`;

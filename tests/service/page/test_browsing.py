@@ -1,6 +1,7 @@
 """The address, the history, long lists, and a server that fails."""
 
 import io
+import re
 
 import numpy as np
 import pytest
@@ -153,14 +154,16 @@ def test_a_thumbnail_is_tried_again(visit, stored):
     tries = []
 
     def fail_once(page):
-        page.route("**/thumbnail?*beach-0*", lambda route: tries.append(route.abort()), times=1)
-        page.route("**/thumbnail?*beach-12*", lambda route: route.fulfill(status=500))
+        page.route(
+            re.compile("thumbnail.*beach-0"), lambda route: tries.append(route.abort()), times=1
+        )
+        page.route(re.compile("thumbnail.*beach-12"), lambda route: route.fulfill(status=500))
 
     user = visit(prepare=fail_once)
     expect(user.tile("beach-0.jpg").locator("img")).to_be_visible()
     assert len(tries) == 1
     expect(user.tile("beach-12.jpg")).to_contain_text("Did not load")
-    user.page.unroute("**/thumbnail?*beach-12*")
+    user.page.unroute(re.compile("thumbnail.*beach-12"))
     user.press("Load this picture again")
     expect(user.tile("beach-12.jpg").locator("img")).to_be_visible()
 

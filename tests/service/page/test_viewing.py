@@ -45,6 +45,7 @@ def test_the_large_view_tells_everything_and_moves_on(visit, stored, id_of):
 
 def test_tags_are_edited_and_predictions_accepted_or_rejected(visit, stored, id_of):
     id, other = id_of("night-59"), id_of("desert-58")
+    stored.teach(rbir.Example("darkness", id=id, regions=[0]))
     user = visit(open=id)
     assert min(stored.get(id).predicted.values()) < 0.01
     predictions, tags = (user.viewer.locator(f".chip.{kind} a") for kind in ("predicted", "tag"))
