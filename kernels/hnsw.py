@@ -15,8 +15,8 @@ from .arrays import I8, I32, I64, Bool
 from .distance import prefetch, squared_distance
 from .jit import inlined, int64, kernel, tight
 
-DEGREE, THINNING = 32, 16
-_NEW_LINKS, _BITS_PER_LAYER = 24, 4
+DEGREE, THINNING = 64, 16
+_NEW_LINKS, _BITS_PER_LAYER = 32, 4
 _NODE = 2**32 - 1
 
 

@@ -7,8 +7,11 @@ from rbir_fast.kernels.nearest import scan
 from rbir_fast.store.view import View
 
 _KEYS_PER_GRAPH_STEP = 4  # Scanning this many keys takes as long as one distance in the graph.
-_STEPS_PER_BREADTH = 16  # About how many distances each place in the graph's beam costs.
+_STEPS_PER_BREADTH = 20  # About how many distances each place in the graph's beam costs.
 _PARTS_RANKED_IN_FULL = 8192
+_REGIONS_PER_PLACE = (
+    8  # An image can be near all the pieces of a part, and among the best for none.
+)
 
 
 def by_key(view: View, key: I8, allowed: Bool, size: int, breadth: int, way: str) -> I64:
@@ -42,7 +45,7 @@ def by_regions(view: View, parts: I8, allowed: Bool, size: int, way: str) -> I64
     covered = view.snapshot.covered
     few = np.count_nonzero(allowed[:covered]) <= _PARTS_RANKED_IN_FULL and way != "hnsw"
     if not few and way != "scan" and (lists := view.snapshot.region_lists()):
-        found = lists.nearest(parts, allowed, 2 * size)
+        found = lists.nearest(parts, allowed, _REGIONS_PER_PLACE * size)
         if len(found) >= size:
             return np.concatenate([found, covered + np.flatnonzero(allowed[covered:])])
     return np.flatnonzero(allowed)

@@ -10,7 +10,7 @@ from rbir_fast.kernels import hnsw
 from rbir_fast.kernels.arrays import I8, I32, I64, Bool
 from rbir_fast.model.signature import starts_from
 
-_BUILD_BREADTH, _NODES_PER_ROUND = 128, 256
+_BUILD_BREADTH, _NODES_PER_ROUND = 192, 256
 
 
 @dataclass(frozen=True)

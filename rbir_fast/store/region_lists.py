@@ -17,8 +17,9 @@ from rbir_fast.model.table import Table
 from rbir_fast.model.threads import in_parallel
 
 _SAMPLES_PER_LIST, _ROUNDS = 32, 5
-_PROBES = 40
-_SHARE_FOR_WEIGHTS = 1 / 10  # Of the lists. A text is near none of them, so it needs more.
+_FEWEST_PROBES = 40
+_SHARE_FOR_PARTS = 1 / 24  # Of the lists.
+_SHARE_FOR_WEIGHTS = 1 / 5  # A text is near none of them, so it needs more.
 
 
 @dataclass(frozen=True)
@@ -62,11 +63,13 @@ class RegionLists:
     def nearest(self, parts: I8, allowed: Bool, count: int) -> I64:
         """Return the allowed images that hold about the `count` nearest regions to each part."""
         lists = self.centres, self.starts, self.vectors, self.owners
-        return np.unique(probe_lists(parts, lists, allowed, _PROBES, count))
+        return np.unique(probe_lists(parts, lists, allowed, self._probes(_SHARE_FOR_PARTS), count))
 
     def raise_terms(self, weights: F32, terms: F32) -> None:
-        """Raise each image's term to the best product with those of its regions that look likely."""
+        """Raise each image's term to the best product with its regions in the likely lists."""
         promise = np.einsum("ld,d->l", self.centres, weights)
-        count = max(_PROBES, round(_SHARE_FOR_WEIGHTS * len(self.centres)))
-        chosen = np.sort(np.argsort(-promise)[:count])
+        chosen = np.sort(np.argsort(-promise)[: self._probes(_SHARE_FOR_WEIGHTS)])
         raise_terms(weights, (self.starts, self.vectors, self.owners), chosen, terms)
+
+    def _probes(self, share: float) -> int:
+        return max(_FEWEST_PROBES, round(share * len(self.centres)))
