@@ -28,6 +28,11 @@ def build(folder, count, paths):
         print(f"made and indexed {count - start:,} pictures in {took:.0f} s")
 
 
+def grow(folder, count, _paths):
+    with rbir.Index(folder) as index:
+        index.add(variants.blends([index.get(id).signature for id in index], len(index), count))
+
+
 def searches(index, ids):
     """Ids are asked once each, and so are the new filters."""
     words, bounds = index.vocabulary(), itertools.count(499.5, 1e-4)
@@ -88,13 +93,13 @@ def churn(folder, paths, count=500):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("action", choices=["build", "measure", "churn"])
+    parser.add_argument("action", choices=["build", "grow", "measure", "churn"])
     parser.add_argument("index")
     parser.add_argument("count", type=int, nargs="?", default=1_000_000)
     arguments = parser.parse_args()
     paths = [photograph.path for photograph in datasets.corel()]
-    if arguments.action == "build":
-        build(arguments.index, arguments.count, paths)
+    if make := {"build": build, "grow": grow}.get(arguments.action):
+        make(arguments.index, arguments.count, paths)
     else:
         {"measure": measure, "churn": churn}[arguments.action](arguments.index, paths)
 

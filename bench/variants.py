@@ -1,5 +1,6 @@
 """As many different pictures as a benchmark needs, made from real photographs."""
 
+import dataclasses
 import io
 
 import numpy as np
@@ -29,6 +30,37 @@ def items(paths, start, stop):
     photographs = [rbir.preview(path, _SIZE[0]).copy() for path in paths]
     for number in range(start, stop):
         yield rbir.Item(f"{number:07}", variant(photographs, number), {"group": number % 1000})
+
+
+def blend(first, second, random):
+    """Return a signature that no picture has, in a tenth of the time of describing one.
+
+    It has the first one's shapes, with up to half of its regions and that much of its context from
+    the second, and noise of a third of each vector's length.
+    """
+
+    def varied(vectors, like):
+        length, size = np.linalg.norm(like), vectors.shape[-1]
+        noisy = vectors + random.standard_normal(vectors.shape) * (length / 3 / size**0.5)
+        return noisy * (length / np.sqrt((noisy * noisy).sum(axis=-1, keepdims=True)))
+
+    share, count = random.uniform(0, 0.5), len(first.vectors)
+    others = second.regions[random.integers(len(second.vectors), size=count)]
+    regions = np.where(random.random((count, 1)) < share, others, first.regions)
+    regions = varied(regions, others[0])
+    context = varied((1 - share) * first.context + share * second.context, first.context)
+    key, vectors = (
+        np.rint(256 * values).clip(-127, 127).astype(np.int8)
+        for values in (np.concatenate([context, first.weights @ regions]), regions)
+    )
+    return dataclasses.replace(first, key=key, vectors=vectors)
+
+
+def blends(sources, start, stop):
+    random = np.random.default_rng(start)
+    for number in range(start, stop):
+        pair = sources[number % len(sources)], sources[random.integers(len(sources))]
+        yield rbir.Item(f"{number:07}", blend(*pair, random), {"group": number % 1000})
 
 
 def _crop(photograph, size, random):

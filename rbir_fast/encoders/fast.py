@@ -4,8 +4,11 @@ The Gabor bank runs once, on the half-size image, and its responses are pooled p
 patterns cover the finest scale at a fraction of what the bank would cost there.
 """
 
+import itertools
 from collections.abc import Sequence
 from types import MappingProxyType
+
+import numpy as np
 
 from rbir_fast.encoders.constants import BuiltIn, load_constants
 from rbir_fast.encoders.gabor import borrow_bank, plan_banks
@@ -33,10 +36,12 @@ class Fast(BuiltIn):
         constants = load_constants(self.name)
         of_context = constants["context_weights"], constants["context_offset"], CONTEXT_LENGTH
         of_regions = constants["region_weights"], constants["region_offset"], REGION_LENGTH
-        return [
-            Encoding(project(whole, *of_context)[0], project(regions, *of_regions))
-            for whole, regions in [measure(scene) for scene in scenes]
-        ]
+        # The weights outgrow a core's cache, so they are read once for the whole batch.
+        wholes, regions = zip(*map(measure, scenes), strict=True)
+        contexts = project(np.concatenate(wholes), *of_context)
+        vectors = project(np.concatenate(regions), *of_regions)
+        ends = list(itertools.accumulate(map(len, regions)))
+        return list(map(Encoding, contexts, np.split(vectors, ends[:-1])))
 
 
 def measure(scene: Scene) -> tuple[F32, F32]:
