@@ -1,8 +1,9 @@
 """Search at up to a million images.
 
-python -m bench.scale build million.rbir 1000000     # resumes if interrupted
-python -m bench.scale measure million.rbir
-python -m bench.scale churn million.rbir
+python -m bench.scale build large.rbir 100000     # of pictures; resumes if interrupted
+python -m bench.scale measure large.rbir
+python -m bench.scale churn large.rbir
+python -m bench.scale grow large.rbir 1000000     # by blending the signatures that it has
 """
 
 import argparse

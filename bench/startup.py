@@ -28,7 +28,7 @@ def main():
         rows = [["First `rbir demo`", run(RBIR, "demo")]]
         rows.append(["First `rbir warmup`", run(RBIR, "warmup", cache="other")])
         commands = {
-            '`python -c "import numba, cv2"`': [sys.executable, "-c", "import numba, cv2"],
+            '`python -c "import numba"`': [sys.executable, "-c", "import numba"],
             "`rbir --help`": [RBIR, "--help"],
             "`rbir index`, unchanged": [RBIR, "index", index, *{Path(p).parent for p in paths}],
             "`rbir search IMAGE`": [RBIR, "search", index, paths[0]],

@@ -21,7 +21,7 @@ def k_means(vectors: I8, centres: I8, rounds: int) -> I8:
 
 
 def seeds_apart(vectors: I8, count: int, random: np.random.Generator) -> I8:
-    """Choose up to `count` different vectors by greedy k-means++ (Arthur and Vassilvitskii 2007)."""
+    """Choose up to `count` distinct vectors by greedy k-means++ (Arthur and Vassilvitskii 2007)."""
     chosen, gaps = [0], nearest_centres(vectors, vectors[:1])[1]
     while len(chosen) < count and gaps.any():
         trials = random.choice(len(vectors), _TRIALS, p=gaps / gaps.sum())

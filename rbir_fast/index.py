@@ -39,8 +39,9 @@ from rbir_fast.model.reports import (
 from rbir_fast.model.request import Filters, Request
 from rbir_fast.model.signature import Signature
 from rbir_fast.model.threads import in_parallel, worker_count
-from rbir_fast.search import keywords, listing, pipeline
+from rbir_fast.search import keywords, listing, pipeline, probes
 from rbir_fast.search.clusters import clusters
+from rbir_fast.search.copies import find_copies
 from rbir_fast.search.filters import select
 from rbir_fast.search.groups import Groups
 from rbir_fast.search.hits import Hits
@@ -300,8 +301,6 @@ class Index:
                 and 0.8 adds similar pictures.
             progress: Called with how many steps are done, and how many are known.
         """
-        from rbir_fast.search.copies import find_copies
-
         checked = (
             Filters(**filters),
             arguments.number("likeness", likeness, 1),
@@ -416,8 +415,6 @@ class Index:
         if method is not None:
             raise ArgumentError("words are scored without an annotator: leave out the method")
         own = list(dict.fromkeys(arguments.text("a word", w) for w in arguments.several(words)))
-        from rbir_fast.search import probes
-
         return probes.score_words(self._describer, self._signature_of(image, id), own)[:most]
 
     def annotate_all(

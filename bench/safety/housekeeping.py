@@ -65,6 +65,7 @@ class Library:
         self.files: dict[Path, Photo] = {}
         self.unmounted: dict[Path, Path] = {}
         self.owners: dict[str, Photo] = {}
+        self.stranded: set[str] = set()  # Words whose picture came back, and could not be told.
         self.stamps: set[tuple[int, int]] = set()
         self.counts: collections.Counter[str] = collections.Counter()
         self.index = rbir.Index(folder / "index", create=True)
@@ -220,6 +221,7 @@ class Library:
             assert owner.picture == photo.picture, f"{word} passed to another picture: {paths}"
             holders = [p for p in {*self.files.values(), owner} if word in p.given | p.inherited]
             gone = [p for p in holders if any(self.files.get(at) is not p for at in p.indexed_at)]
+            gone = gone or word in self.stranded
             # Only the inode tells identical files apart, and only while the index knows both.
             blurred = photo.traces & {"inode", "absence"} or not photo.indexed_at
             in_its_place = any(paths & holder.ever_at for holder in holders)
@@ -229,9 +231,12 @@ class Library:
         if missing := photo.given - found:
             moved = not paths & photo.indexed_at
             twins = any(o is not photo and o.picture == photo.picture for o in self.photos)
+            twins = twins or photo.inherited & self.stranded  # To the index, its own earlier self.
             untraceable = moved and photo.traces >= {"inode", "bytes"}
             assert untraceable or twins, f"{missing} did not follow their picture to {paths}"
-            self.counts["words left waiting, or with a copy"] += len(missing)
+            cause = "moved, retouched and saved anew" if untraceable else "had an identical twin"
+            self.counts[f"words left waiting or with a copy: their file {cause}"] += len(missing)
+            self.stranded |= missing
             photo.given -= missing
             photo.inherited |= missing
 

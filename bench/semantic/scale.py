@@ -2,8 +2,8 @@
 
 python -m bench.semantic.scale COREL_INDEX NEW_INDEX
 
-Each signature is a `variants.blend` of two Corel photographs. The queries are COCO's words, captions
-and boxes, which are in no signature.
+Each signature is a `variants.blend` of two Corel photographs. The queries are COCO's words,
+captions and boxes, which are in no signature.
 """
 
 import sys

@@ -32,7 +32,7 @@ SAMPLES = {
     "tissue": Sample("ihc.png", "CMMI, no known restrictions", ("medicine",)),
 }
 # Left, top, right and bottom, as shares of the photograph.
-_DETAILS = {
+_DETAILS: dict[str, list[tuple[float, ...]]] = {
     "astronaut": [(0.2, 0, 0.68, 0.62), (0.5, 0.6, 1, 1)],
     "cat": [(0.25, 0.2, 0.85, 0.65), (0.4, 0.3, 0.85, 1)],
     "coffee": [(0.26, 0.02, 0.72, 0.6), (0.4, 0.5, 0.9, 1)],

@@ -1,5 +1,8 @@
 """From small label maps to smooth shapes at any size."""
 
+from typing import Any
+
+import contourpy
 import numpy as np
 from PIL import Image
 
@@ -8,7 +11,7 @@ from rbir_fast.model.signature import Size
 
 Ring = list[tuple[float, float]]
 _SMOOTHED_SIDE = 768
-_TRACING_ZOOM = 4
+_TRACED_SIDE, _POINTS_PER_CORNER = 384, 4
 
 
 def enlarge(labels: U8, size: Size) -> U8:
@@ -26,21 +29,24 @@ def enlarge(labels: U8, size: Size) -> U8:
 
 def depth_inside(member: Bool) -> Array:
     """Return how many pixels each one lies inside a shape. The picture's edge counts as outside."""
-    import cv2
+    from scipy.ndimage import distance_transform_cdt  # It takes a fifth of a second.
 
-    return cv2.distanceTransform(np.pad(member.view(np.uint8), 1), cv2.DIST_L1, 3)[1:-1, 1:-1]
+    return np.asarray(distance_transform_cdt(np.pad(member, 1), "taxicab")[1:-1, 1:-1])
 
 
 def trace(labels: U8, count: int, size: Size) -> list[list[Ring]]:
     """Return the outer and inner borders of the first `count` labels, in pixels of `size`."""
-    import cv2
-
-    fine = enlarge(labels, (labels.shape[1] * _TRACING_ZOOM, labels.shape[0] * _TRACING_ZOOM))
-    scale = np.divide(size, np.subtract(fine.shape[::-1], 1))
-    outlines = []
+    height, width = (side * _TRACED_SIDE // max(labels.shape) for side in labels.shape)
+    fine, outlines = enlarge(labels, (width, height)), []
     for label in range(count):
-        member = (fine == label).view(np.uint8)
-        contours, _ = cv2.findContours(member, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-        rings = [cv2.approxPolyDP(contour, 1.0, closed=True)[:, 0] * scale for contour in contours]
+        borders: Any = contourpy.contour_generator(z=np.pad(fine == label, 1)).lines(0.5)
+        rings = [(_corners(border) - 0.5) * size / (width, height) for border in borders]
         outlines.append([[(x, y) for x, y in r.round(1).tolist()] for r in rings if len(r) > 2])
     return outlines
+
+
+def _corners(border: Array) -> Array:
+    """Thin out a closed line, and drop the points at which it runs straight on."""
+    points = border[:-1:_POINTS_PER_CORNER]
+    steps = np.roll(points, -1, axis=0) - points
+    return np.asarray(points[(steps != np.roll(steps, 1, axis=0)).any(axis=1)])

@@ -58,7 +58,7 @@ class Encoder(Protocol):
         input_size: The (width, height) of `scene.image`. None leaves it 192 px long.
         in_steps: Whether the vectors are to be stored as they are, rounded to whole numbers from
             -127 to 127. Their sizes are then multiples of 4. Otherwise only their direction counts.
-        views: With `in_steps`, the sizes of the context's named parts, which annotators weigh apart.
+        views: With `in_steps`, the sizes of the context's named parts, for annotators to weigh.
         concepts: A file of models that name regions, as `bench.concepts.train` writes it.
     """
 

@@ -20,10 +20,10 @@ _PERCENTAGE = re.compile(r"(?<![\w#.])(\d+\.?\d*|\.\d+)\s*%(?![^()]*\))")
 def named_shares(colours: Any) -> list[tuple[Rgb, float]]:
     """Return colours with their shares. Those that were given none divide what is left."""
     if isinstance(colours, Mapping):
-        shares = arguments.finite_numbers("the shares", list(colours.values()), len(colours))
-        unit = 100 if abs(sum(shares) / 100 - 1) <= SLACK else 1
+        values = arguments.finite_numbers("the shares", list(colours.values()), len(colours))
+        unit = 100 if abs(sum(values) / 100 - 1) <= SLACK else 1
         terms: list[tuple[Any, float | None]] = [
-            (colour, share / unit) for colour, share in zip(colours, shares, strict=True)
+            (colour, share / unit) for colour, share in zip(colours, values, strict=True)
         ]
     elif isinstance(colours, str) and len(colours) <= _LONGEST_TEXT:
         terms = [_term(text) for text in _SEPARATOR.split(colours.lower()) if text.strip()]

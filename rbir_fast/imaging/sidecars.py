@@ -23,7 +23,7 @@ class SidecarFinder:
         self._listed: dict[str, set[str]] = {}
 
     def of(self, path: str) -> list[str]:
-        """Return "a.xmp", as Lightroom names it, and "a.jpg.xmp", as digiKam does, if they exist."""
+        """Return those that exist of Lightroom's "a.xmp" and digiKam's "a.jpg.xmp"."""
         folder = path.rpartition(os.sep)[0] + os.sep
         if (listed := self._listed.get(folder)) is None:
             self._asked[folder] += 1

@@ -110,7 +110,7 @@ def _from_hdr(pixels: U8, transfer: int, primaries: int) -> U8:
     linear = np.einsum("ij,yxj->yxi", _TO_SRGB.get(primaries, np.eye(3)), light / _PAPER_WHITE)
     linear = (linear / linear.max(axis=2, keepdims=True).clip(1)).clip(0)
     coded = np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
-    return np.rint(255 * coded).astype(np.uint8)
+    return np.asarray(np.rint(255 * coded), np.uint8)
 
 
 def _converted(image: Image.Image, mode: str) -> Image.Image:

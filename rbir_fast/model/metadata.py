@@ -29,14 +29,14 @@ def dump_metadata(metadata: Metadata, limits: Limits) -> str:
         nonlocal least_bytes
         if depth > _DEEPEST or name_length > _LONGEST_NAME:
             raise LimitError(
-                f"metadata may nest {_DEEPEST} deep, with dotted names of {_LONGEST_NAME} characters"
+                f"metadata may nest {_DEEPEST} deep, with dotted names {_LONGEST_NAME} long"
             )
         least_bytes += len(value) if isinstance(value, str) else 1
         if least_bytes > limits.metadata_bytes:
             limits.check("metadata_bytes", least_bytes)
         if isinstance(value, Mapping):
             return {k: plain(v, depth + 1, name_length + len(str(k)) + 1) for k, v in value.items()}
-        if isinstance(value, list | tuple) or getattr(value, "ndim", 0):
+        if isinstance(value, list | tuple) or getattr(value, "ndim", 0) > 0:
             return [plain(inner, depth + 1, name_length) for inner in value]
         return plain_value(value)
 

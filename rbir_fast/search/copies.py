@@ -101,7 +101,7 @@ def _of_pictures(
 
 
 def _by_their_files(images: list[Sketch], limits: Limits) -> tuple[list[Sketch], list[Sketch]]:
-    """Return the images that are as they were indexed, oldest first; and those whose files are gone.
+    """Return the images that are as they were indexed, oldest first; and those that are gone.
 
     What nobody may delete as a copy is left out: a further name of a file, a file that holds
     something else by now, and the RAW file of a picture that is indexed too.

@@ -54,7 +54,7 @@ class Hits(list[Hit]):
         stored = stored_tiles(folder, [*ids, *(hit.id for hit in hits)])
         queries = [
             Tile(image, one.size, one.labels) if one else Tile(image)
-            for image, one in zip(images, signatures or [None] * len(images), strict=True)
+            for image, one in zip(images, [*signatures, *[None] * len(images)], strict=False)
             if not isinstance(image, Signature) and (one is None or one.size != (0, 0))
         ]
         queries += [stored[id] for id in ids if id in stored]

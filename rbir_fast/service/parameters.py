@@ -1,6 +1,6 @@
 """The parameters of requests. Those of searches and filters come from the library's own."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
 from fastapi import UploadFile
 from pydantic import Field, Json, create_model
@@ -39,7 +39,8 @@ def _model_of(kind: type[rbir.Filters]) -> Any:
 
 
 if TYPE_CHECKING:
-    _Filters = _Request = QueryString
+    _Filters: TypeAlias = QueryString
+    _Request: TypeAlias = QueryString
 else:
     _Filters, _Request = _model_of(rbir.Filters), _model_of(rbir.Request)
 

@@ -29,7 +29,7 @@ class _BoundedHead(HttpToolsProtocol):
 
     _head_bytes: int | None = 0
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: Any) -> None:
         if self._head_bytes is not None:
             self._head_bytes += len(data)
             if self._head_bytes > _MAX_HEAD_BYTES:

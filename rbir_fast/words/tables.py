@@ -117,7 +117,7 @@ def read_table(
         lines[0] = "\n"
     for start, line in enumerate(lines[:_TITLE_LINES]):
         for delimiter in _DELIMITERS:
-            cells = next(_reader([line[: csv.field_size_limit()]], delimiter), [])
+            cells: list[str] = next(_reader([line[: csv.field_size_limit()]], delimiter), [])
             names = tuple(_trimmed([cell.strip() for cell in cells]))
             if names and ((has_none := is_row(names)) or is_header(names)):
                 sheet.delimiter = delimiter

@@ -53,7 +53,7 @@ class Overlap:
 
     @property
     def is_panned(self) -> bool:
-        """Whether opposite edges have moved the same way, as neither a crop nor a frame makes them."""
+        """Whether opposite edges have moved the same way, which no crop or frame does."""
         moves, pixel = self.place - WHOLE, 1 / np.minimum(self.inner.size, self.outer.size)
         slid = (moves[0] * moves[1] > 0) & (np.abs(moves).min(axis=0) > _LEAST_PAN * pixel)
         return bool((slid & (np.abs(self.span - 1) <= _SLIVER)).any())
@@ -126,7 +126,7 @@ def _frame(picture: Image.Image) -> F64:
         """How much of the picture's length each side's first lines mark."""
         found = [[lines[s][a][depths[s, a] :][:5].max() for a in (0, 1)] for s in (0, 1)]
         lengths: F64 = 1 - depths.sum(axis=0) / picture.size
-        return found / lengths[::-1]
+        return np.asarray(found / lengths[::-1])
 
     # One side may be wider, as an instant print's is. Without an edge, that is a pale sky.
     depths = np.where(

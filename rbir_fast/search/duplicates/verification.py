@@ -2,8 +2,6 @@
 
 Look-alikes agree nearly everywhere, so the worst part of the overlap decides. What a copy suffers
 is spread all over it: its worst part neither stands out from the rest nor is bad in itself.
-
-Pillow and the kernels do the work, because OpenCV's filters would start its pool of threads.
 """
 
 import io
@@ -12,7 +10,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageChops
+from PIL import Image, ImageChops, ImageStat
 
 from rbir_fast.kernels.arrays import F64
 from rbir_fast.kernels.differences import misfits
@@ -145,7 +143,10 @@ def _source(inner: Subject, outer: Subject, turn: F64) -> int:
         return 0
     coarse, fine = (pictures[n].crop(box).convert("L") for n in (coarser, 1 - coarser))
     fine.save(saved := io.BytesIO(), "JPEG", qtables=[list(encodings[coarser].table)])
-    gap, loss = (np.mean(ImageChops.difference(fine, one)) for one in (coarse, Image.open(saved)))
+    gap, loss = (
+        ImageStat.Stat(ImageChops.difference(fine, one)).mean[0]
+        for one in (coarse, Image.open(saved))
+    )
     return (2 * coarser - 1) * bool(gap < _LOSS_OF_A_RESAVE * loss)
 
 

@@ -98,7 +98,7 @@ class Annotators:
         least: float,
         workers: int,
     ) -> int:
-        """Replace the predictions of the chosen images. Unless `tagged`, those with tags get none."""
+        """Replace the chosen images' predictions. Unless `tagged`, those with tags get none."""
         table, words, database = view.table, annotator.words.tolist(), self._collection.database
         with database.read() as connection:
             wanted = chosen if tagged else chosen & ~table.mask_of(tags.tagged_rows(connection))

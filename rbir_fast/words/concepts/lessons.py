@@ -1,9 +1,10 @@
 """What an index has been taught, as its "concepts" asset holds it."""
 
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -75,7 +76,7 @@ class Lessons:
 
     def joined(self, later: "Lessons") -> "Lessons":
         """Add later calls, and take their tree if there is none yet."""
-        pairs = zip(self.regions, later.regions, strict=True)
+        pairs: Iterable[Any] = zip(self.regions, later.regions, strict=True)
         return Lessons(
             Regions._make(map(np.concatenate, pairs)),
             np.append(self.words, later.words),

@@ -110,7 +110,7 @@ class Teacher:
         return failed
 
     def _example(self, lessons: Lessons, number: int) -> Example:
-        """Find the picture of a lesson by its key: in this index, or else in the file it came from."""
+        """Find a lesson's picture by its key: in this index, or else in the file it came from."""
         key, _, geometry = (column[number] for column in lessons.regions)
         view, source = self.collection.view(), dict[str, Any]()
         alike = np.flatnonzero(view.alive & (view.table.keys[:, :8] == key[:8]).all(axis=1))
