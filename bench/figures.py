@@ -19,7 +19,7 @@ FIGURES = Path(__file__).parents[1] / "docs" / "figures"
 
 
 def save(picture, name):
-    picture.convert("RGB").quantize(dither=Image.Dither.FLOYDSTEINBERG).save(FIGURES / name)
+    picture.convert("RGB").save(FIGURES / name, quality=90, subsampling=0)
 
 
 def main():
@@ -28,16 +28,16 @@ def main():
         with rbir.Index(f"{scratch}/db", create=True, descriptor="semantic") as index:
             index.add([samples / "album", samples / "details"])
             tiles = []
-            for text in ("spoon", "rocket", "helmet", "eye of a cat"):
+            for text in ("spoon", "rocket", "flag", "eye of a cat"):
                 (hit,) = index.search(text=text, k=1, folder=samples / "album")
                 tiles.append(Tile(hit.path, hit.size, boxes=[(hit.box, 0)], caption=f'"{text}"'))
-            save(draw_sheet([tiles], side=220), "search.png")
+            save(draw_sheet([tiles], side=220), "search.jpg")
         with serving(index.path) as url, chromium() as browser:
             page = browser.new_page(viewport={"width": 1100, "height": 560})
-            page.goto(f"{url}/#text=face")
+            page.goto(f"{url}/#text=eye")
             page.wait_for_selector(".tile .box")
             page.wait_for_timeout(2000)
-            save(Image.open(io.BytesIO(page.screenshot())), "page.png")
+            save(Image.open(io.BytesIO(page.screenshot())), "page.jpg")
 
 
 if __name__ == "__main__":
