@@ -8,6 +8,7 @@ python -m bench.scale grow large.rbir 1000000     # by blending the signatures t
 
 import argparse
 import itertools
+import os
 import shutil
 import tempfile
 
@@ -83,6 +84,7 @@ def churn(folder, paths, count=500):
                 index.get(id).signature for id in index.ids(limit=TAIL_LIMIT - count // 2)
             ]
             index.add({f"tail {number}": one for number, one in enumerate(signatures)})
+            os.sync()  # Or the first checkpoint would wait for the copy to reach the disk.
             times = []
             for number, item in enumerate(variants.items(paths[:100], 0, count)):
                 times.append(seconds(lambda i=item: index.add({f"new {i.id}": i.image})))

@@ -117,10 +117,11 @@ def sync(scratch, count=100_000):
 def embedded_facts(scratch, rounds=15):
     def indexing(path):
         with new_index(scratch / "index") as index:
-            return timed(lambda: index.add(path, workers=1))[0] - timed(lambda: index.add(path))[0]
+            return timed(lambda: index.add(path, workers=1))[0]
 
     def reading(path):
         opened = open_image(path, rbir.Limits())
+        opened.getexif()  # Decoding does this anyway, for the orientation.
         return timed(lambda: facts.dump_facts(opened, [], positions=False))[0]
 
     rows = []

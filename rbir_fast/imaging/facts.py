@@ -37,6 +37,7 @@ def dump_facts(image: Image.Image, sidecars: Sequence[Facts], positions: bool) -
     ):
         return None
     exif, iptc, packet = (_tried(read, image) for read in (_from_exif, _from_iptc, _from_packet))
+    exif |= _tried(_from_gps, image) if positions else {}
     facts = iptc | exif | packet | {n: exif[n] for n in ("taken", "camera") if n in exif}
     facts["keywords"] = [word for part in (exif, iptc, packet) for word in part.get("keywords", ())]
     for sidecar in sidecars:
@@ -84,7 +85,7 @@ def _tried(read: Callable[[Image.Image], Facts], image: Image.Image) -> Facts:
 def _from_exif(image: Image.Image) -> Facts:
     if not (main := image.getexif()):
         return {}
-    shot, place = main.get_ifd(ExifTags.IFD.Exif), main.get_ifd(ExifTags.IFD.GPSInfo)
+    shot = main.get_ifd(ExifTags.IFD.Exif)
     moment = _text(shot.get(_TAGS.DateTimeOriginal) or shot.get(_TAGS.DateTimeDigitized))
     return _known(
         taken=_moment(moment + _text(shot.get(_TAGS.OffsetTimeOriginal))),
@@ -92,6 +93,12 @@ def _from_exif(image: Image.Image) -> Facts:
         rating=_rating(main.get(_TAGS.Rating)),
         caption=_text(main.get(_TAGS.ImageDescription)),
         keywords=bytes(main.get(_TAGS.XPKeywords, b"")).decode("utf-16-le").strip("\0").split(";"),
+    )
+
+
+def _from_gps(image: Image.Image) -> Facts:
+    place = image.getexif().get_ifd(ExifTags.IFD.GPSInfo)
+    return _known(
         position=_position(
             (place.get(_GPS.GPSLatitude), place.get(_GPS.GPSLatitudeRef)),
             (place.get(_GPS.GPSLongitude), place.get(_GPS.GPSLongitudeRef)),
