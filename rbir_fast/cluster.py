@@ -3,11 +3,12 @@
 Workers must see the same paths as the caller, for image files and for shards.
 """
 
+import contextlib
 import functools
 import json
 import os
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import rbir_fast as rbir
 
@@ -89,15 +90,24 @@ class Shards:
 class _Opener:
     """A worker keeps its shards open. It still sees their later commits."""
 
-    _open: dict[tuple[str, bytes], rbir.Index] = {}  # noqa: RUF012
+    _open: ClassVar[dict[str, tuple[tuple[bytes, int], rbir.Index]]] = {}
 
     def __init__(self, settings: dict[str, Any]) -> None:
         self._settings, self._token = settings, os.urandom(8) if settings else b""
 
     def apply(self, work: Callable[[rbir.Index], Any], path: str) -> Any:
-        if (path, self._token) not in self._open:
-            self._open[path, self._token] = rbir.Index(path, **self._settings)
-        return work(self._open[path, self._token])
+        # A handle holds its file open, so a shard that is built anew has another inode.
+        state = self._token, _inode_of(path)
+        known, index = self._open.get(path, (None, None))
+        if index is None or known != state:
+            self._open[path] = state, (index := rbir.Index(path, **self._settings))
+        return work(index)
+
+
+def _inode_of(path: str) -> int:
+    with contextlib.suppress(OSError):
+        return os.stat(path).st_ino
+    return 0
 
 
 def _unknown(index: rbir.Index, request: rbir.Request) -> set[str]:
@@ -115,4 +125,7 @@ def _group(hit: rbir.Hit, field: str) -> str:
     value: Any = hit.metadata
     for name in [field] if field in value else field.split("."):
         value = value.get(name) if isinstance(value, dict) else None
-    return f"id {hit.id}" if value is None else json.dumps(value)
+    values = [one for one in (value if isinstance(value, list) else [value]) if one is not None]
+    # As in one index, the least of several values counts, and 1 is 1.0.
+    least = min(values, key=lambda one: (type(one) not in {int, float}, str(one)), default=None)
+    return f"id {hit.id}" if least is None else json.dumps(least).removesuffix(".0")

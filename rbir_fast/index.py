@@ -156,9 +156,8 @@ class Index:
         """
         if not (chosen := Filters(**filters)).narrows:
             return following.remove(self._collection, arguments.image_ids(ids))
-        if ids is None and vars(chosen).keys() <= {"where", "lenient"} and chosen.where.passes_all:  # type: ignore[union-attr]
-            raise ArgumentError("an empty condition would remove every image: pass their ids")
-        passing = functools.partial(listing.rows_passing, filters=chosen.replace(ids=ids))
+        chosen = chosen if ids is None else chosen.replace(ids=ids)
+        passing = functools.partial(listing.rows_to_remove, filters=chosen)
         return following.remove(self._collection, [], self._collection.read(passing))
 
     def prune(self, folder: PathLike, *, force: bool = False) -> Pruned:
@@ -183,7 +182,8 @@ class Index:
     def restore(self, number: int, id: str) -> None:
         """Give words that wait to an image, such as an edit that was not recognised."""
         checked = arguments.whole_number("number", number), arguments.image_id(id)
-        following.restore(self._database, *checked)
+        with self._database.write() as connection:
+            following.restore(connection, *checked)
 
     def purge(self, numbers: Iterable[int] | None = None) -> int:
         """Destroy the words that wait under some numbers, or all, and count their pictures."""

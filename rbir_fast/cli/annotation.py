@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from argparse import Namespace
 from typing import TYPE_CHECKING
@@ -78,6 +79,9 @@ def tag(arguments: Namespace) -> int:
         id = common.stored_id(index, arguments.source)
         if id in index and not arguments.words:
             raise rbir.ArgumentError(f"{arguments.source} is an image: give its words after it")
+        named = [word for word in arguments.words if common.stored_id(index, word) in index]
+        if files := [word for word in named if os.path.isfile(word)]:  # noqa: PTH113
+            raise rbir.ArgumentError(f"{files[0]} is an image: tag one at a time, or from a table")
         words = "\n".join(arguments.words)
         report = index.tag({id: words} if arguments.words else arguments.source, **options)
     common.warn_of(arguments, "failed", report.failed)
@@ -128,6 +132,8 @@ def annotate(arguments: Namespace) -> None:
         raise rbir.ArgumentError("give one of an image, --id and --all")
     if arguments.all and (arguments.plot or arguments.words):
         raise rbir.ArgumentError("--plot and --words go with one image, not with --all")
+    if arguments.plot and arguments.words:
+        raise rbir.ArgumentError("to draw a word's box, use `rbir search DB --text WORD --plot`")
     if not arguments.all and (arguments.tagged or arguments.folder):
         raise rbir.ArgumentError("--tagged and --folder go with --all")
     with common.open_index(arguments) as index:

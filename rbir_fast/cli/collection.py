@@ -65,7 +65,10 @@ def index_images(arguments: Namespace) -> int:
         if arguments.paths
         else not arguments.manifest
     ):
-        raise rbir.ArgumentError("give either paths, or --manifest with its options")
+        raise rbir.ArgumentError(
+            "give the index and then either paths, as in `rbir index photos.rbir ~/Pictures`, "
+            "or --manifest with its options"
+        )
     total = sum(1 for _ in rbir.find_images(*arguments.paths)) if arguments.paths else None
     options = {name: getattr(arguments, name) for name in ("workers", "metadata", "positions")}
     with (
@@ -77,6 +80,7 @@ def index_images(arguments: Namespace) -> int:
         options["progress"] = lambda report: progress(report.done, total)
         if arguments.manifest:
             synced = index.sync(arguments.manifest, **options, **mirroring)
+            common.note_waiting(arguments, index)
             return common.report_changes(arguments, synced)
         added = index.add(arguments.paths, **options)
         if not added.done:
@@ -103,10 +107,10 @@ def prune(arguments: Namespace) -> None:
     """Take out the images under a folder whose files are gone. Their words wait for them."""
     with common.open_index(arguments) as index:
         pruned = index.prune(arguments.folder, force=arguments.force)
+        common.note_waiting(arguments, index)
     common.warn_of(arguments, "left", pruned.left)
-    summary = f"{len(pruned)} removed" + f", {len(pruned.left)} left: see --force" * bool(
-        pruned.left
-    )
+    summary = f"{len(pruned)} removed"
+    summary += f", {len(pruned.left)} left: see --force" if pruned.left else ""
     common.report(arguments, {"removed": pruned, "left": pruned.left}, [*pruned, summary])
 
 

@@ -152,6 +152,11 @@ def warn_of(arguments: argparse.Namespace, what: str, reasons: Mapping[str, str]
         print(f"{what}: {len(reasons) - most} more, which --json lists", file=sys.stderr)
 
 
+def note_waiting(arguments: argparse.Namespace, index: rbir.Index) -> None:
+    if not arguments.json and (count := index.info()["waiting"]):
+        print(f"the words of {count} missing picture(s) wait: see `rbir waiting`", file=sys.stderr)
+
+
 def report_changes(arguments: argparse.Namespace, changes: rbir.AddReport | rbir.SyncReport) -> int:
     facts, counts = vars(changes), []
     for name in ("added", "updated", "unchanged", "removed", "skipped", "failed"):
@@ -159,6 +164,6 @@ def report_changes(arguments: argparse.Namespace, changes: rbir.AddReport | rbir
             warn_of(arguments, name, count)
         if count or name in {"added", "unchanged", "failed"}:
             counts.append(f"{len(count) if isinstance(count, dict) else count} {name}")
-    dry = "dry run: " * getattr(arguments, "dry_run", False)
+    dry = "dry run: " if getattr(arguments, "dry_run", False) else ""
     report(arguments, facts, [dry + ", ".join(counts)])
     return 1 if changes.failed else 0

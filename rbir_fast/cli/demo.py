@@ -41,7 +41,7 @@ def demo(arguments: Namespace) -> None:
     name = "samples" if arguments.samples else "scenes"
     if own:  # Two folders may have one name.
         name = f"pictures-{hashlib.sha256(os.fsencode(own)).hexdigest()[:8]}"
-    database = arguments.folder / f"{name}{'-semantic' * arguments.semantic}.rbir"
+    database = arguments.folder / f"{name}{'-semantic' if arguments.semantic else ''}.rbir"
     descriptor = rbir.DESCRIPTORS[-1] if arguments.semantic else None
     with contextlib.ExitStack() as stack:
         if arguments.serve:  # Now, so that a port in use shows before the indexing.

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import sys
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
@@ -42,7 +44,12 @@ def register(commands: Commands) -> None:
 def search(arguments: Namespace) -> None:
     """Find images by example, part of one, text, keyword, colour or filter."""
     with common.open_index(arguments) as index:
+        for name in arguments.image:
+            if not (os.path.splitext(name)[1] or os.path.lexists(name)):  # noqa: PTH122
+                raise rbir.ImageError(f"{name} is no file: for words, use --text or --keyword")
         hits = index.run(requests.parse(rbir.Request, arguments, index))
+    if not (hits or arguments.json):
+        print("nothing matches", file=sys.stderr)
     common.plot(arguments, hits)
     data = [hit.as_dict() for hit in hits] if arguments.json else None
     common.report(arguments, data, map(_hit_line, hits))

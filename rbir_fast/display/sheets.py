@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Mapping, Sequence
+from pathlib import PurePath
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -41,6 +42,11 @@ class Tile(NamedTuple):
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return Tile, tuple(self._replace(outlined=dict(self.outlined)))
+
+
+def short_name(id: str, length: int) -> str:
+    name = PurePath(id).name
+    return name if len(name) <= length else f"...{name[3 - length :]}"
 
 
 def draw_regions(tile: Tile, captions: Sequence[str]) -> Image.Image:

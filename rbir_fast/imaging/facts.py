@@ -2,7 +2,6 @@
 
 import contextlib
 import datetime
-import json
 import logging
 import math
 import re
@@ -14,9 +13,8 @@ from PIL import ExifTags, Image, IptcImagePlugin
 from rbir_fast.imaging import xmp
 from rbir_fast.model import arguments
 from rbir_fast.model.errors import ArgumentError
-from rbir_fast.model.metadata import FACTS
+from rbir_fast.model.facts import Facts, dump
 
-Facts = dict[str, Any]  # "keywords", "taken", "camera", "rating", "caption" and "position".
 _LONGEST_TEXT, _MOST_KEYWORDS = 4000, 1000
 _TAGS, _GPS = ExifTags.Base, ExifTags.GPS
 _IPTC_KEYWORDS, _IPTC_DATE, _IPTC_TIME, _IPTC_CAPTION = (2, 25), (2, 55), (2, 60), (2, 120)
@@ -26,25 +24,27 @@ _MOMENT = re.compile(
 _log = logging.getLogger(__name__)
 
 
-def dump_facts(image: Image.Image, sidecars: Sequence[Facts], positions: bool) -> str | None:
-    """Return JSON of the keywords and the other facts, or None if there are none.
+def dump_facts(
+    image: Image.Image, sidecars: Sequence[Facts], positions: bool, mark: int = 0
+) -> str | None:
+    """Return the JSON of `model.facts`, or None if there is nothing to say.
 
     Within the file, EXIF has the last word on what the camera recorded, and XMP on what people
-    added. A sidecar overrules the file. Parts that are damaged are passed over.
+    added. Parts that are damaged are passed over.
     """
-    if image.format == "JPEG" and not (
-        sidecars or image.info.keys() & {"exif", "xmp", "photoshop"}
-    ):
+    if image.format == "JPEG" and not (mark or image.info.keys() & {"exif", "xmp", "photoshop"}):
         return None
     exif, iptc, packet = (_tried(read, image) for read in (_from_exif, _from_iptc, _from_packet))
     exif |= _tried(_from_gps, image) if positions else {}
-    facts = iptc | exif | packet | {n: exif[n] for n in ("taken", "camera") if n in exif}
-    facts["keywords"] = [word for part in (exif, iptc, packet) for word in part.get("keywords", ())]
-    for sidecar in sidecars:
-        facts |= sidecar
-    keywords = sorted(as_words(facts.pop("keywords")))[:_MOST_KEYWORDS]
-    told = {name: facts[name] for name in sorted(facts) if positions or name != "position"}
-    return json.dumps({"keywords": keywords, FACTS: told}) if keywords or told else None
+    own = iptc | exif | packet | {n: exif[n] for n in ("taken", "camera") if n in exif}
+    own["keywords"] = [word for part in (exif, iptc, packet) for word in part.get("keywords", ())]
+    beside = {name: value for sidecar in sidecars for name, value in sidecar.items()}
+    for layer in (own, beside):
+        if "keywords" in layer:
+            layer["keywords"] = sorted(as_words(layer["keywords"]))[:_MOST_KEYWORDS]
+        if not positions:
+            layer.pop("position", None)
+    return dump(own, beside if sidecars else None, mark)
 
 
 def from_xmp(packet: bytes) -> Facts:

@@ -3,11 +3,13 @@
 import collections
 import contextlib
 import os
-from collections.abc import Collection
+import zlib
+from collections.abc import Collection, Sequence
 
 from rbir_fast.imaging import facts, xmp
 from rbir_fast.imaging.files import read_file, replacing
 from rbir_fast.model.errors import ArgumentError
+from rbir_fast.model.facts import Facts
 from rbir_fast.model.limits import Limits
 
 _SUFFIXES = (".xmp", ".XMP")
@@ -39,7 +41,15 @@ class SidecarFinder:
         return [sidecar for sidecar in found if sidecar]
 
 
-def read_sidecar(path: str) -> facts.Facts:
+def mark_of(sidecars: Sequence[str]) -> int:
+    """Return a number that changes with any of the files, and is 0 for none."""
+    with contextlib.suppress(OSError):
+        states = [(one.st_size, one.st_ctime_ns, one.st_ino) for one in map(os.stat, sidecars)]
+        return zlib.crc32(repr(states).encode()) if states else 0
+    return 0
+
+
+def read_sidecar(path: str) -> Facts:
     return facts.from_xmp(read_file(path, _LIMITS))
 
 

@@ -62,18 +62,12 @@ class Adder:
     ) -> SyncReport:
         report, seen, database = AddReport(), set[int](), self.collection.database
         before = database.state().last_row  # What others add meanwhile is not ours to remove.
-        self.run(
-            self._source(source, columns, report),
-            report,
-            options,
-            seen,
-            self._guess if dry_run else None,
-        )
+        self.run(self._source(source, columns, report), report, options, seen, dry_run=dry_run)
         if not report.done:
             raise ArgumentError("the source is empty, so nothing was changed: is it the right one?")
         gone = []
         # A row that cannot be read could be any image's. If all fail, the fault is the source's.
-        unnamed = any(name.startswith(catalogues.UNNAMED) for name in report.failed)
+        unnamed = any(map(catalogues.UNNAMED.fullmatch, report.failed))
         if seen and not (report.cancelled or unnamed):
             spared = (*report.failed, *report.skipped)
             with database.read() as connection:
@@ -98,6 +92,7 @@ class Adder:
         options: AddOptions,
         rows: set[int] | None = None,
         settle: Callable[[list[Entry], bool], dict[str, Settled]] | None = None,
+        dry_run: bool = False,
     ) -> None:
         """By default, entries are settled by the model of identity."""
         executor, workers = options.executor, worker_count(options.workers)
@@ -112,15 +107,15 @@ class Adder:
             arguments.flag(n, getattr(options, n)) for n in ("thumbnails", "positions")
         )
         planner, database = Planner(self.describer, positions, shared), self.collection.database
-        guessing = settle == self._guess
-        recall = _recall_all if guessing else None if executor else self._recall
+        recall = _recall_all if dry_run else None if executor else self._recall
+        settle = self._guess if dry_run else settle
         with plain_interrupts(), contextlib.ExitStack() as stack:
             if executor is None and workers > 1:
                 executor = stack.enter_context(ThreadPoolExecutor(workers, "rbir"))
             Pipeline(
                 database,
                 planner,
-                Analyser(self.describer, thumbnails and not guessing, positions, recall),
+                Analyser(self.describer, thumbnails and not dry_run, positions, recall),
                 settle or Settler(database, self.examine, planner.merging),
                 report,
                 arguments.callback("progress", options.progress),
@@ -128,7 +123,7 @@ class Adder:
                 workers,
                 rows,
             ).run(items)
-        if not (report.cancelled or guessing):
+        if not (report.cancelled or dry_run):
             self.collection.saver.maintain(report.added, workers)
 
     def examine(self, paths: Sequence[str]) -> dict[str, Entry]:

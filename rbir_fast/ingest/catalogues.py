@@ -5,6 +5,7 @@ One column holds the image and one may hold the id. All the others are metadata.
 
 import functools
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -18,10 +19,11 @@ from rbir_fast.model.metadata import plain_value
 from rbir_fast.words import tables
 from rbir_fast.words.tables import Header, Row, Sheet
 
-UNNAMED = ("line ", "row ")  # How failures start that cannot be put down to an id.
+UNNAMED = re.compile(r"(line|row) \d+")  # Failures that cannot be put down to an id.
 _IMAGE_COLUMNS = (*tables.FILE_COLUMNS, *tables.PICTURE_COLUMNS, "vector|embedding")
 _ADDRESSES = ("http://", "https://")
 _TRUTHS = {"true": True, "false": False}
+_CODE = re.compile(r"[\w-]*\d[\w-]*")
 _MOST_DIGITS = 15  # Longer numbers are codes, which a spreadsheet would have rounded.
 
 
@@ -40,9 +42,8 @@ class ManifestOptions:
     @property
     def wanted(self) -> str:
         image = repr(self.image_column) if self.image_column else "'path', 'file' or 'image'"
-        return f"a column called {image}" + f" and one called {self.id_column!r}" * bool(
-            self.id_column
-        )
+        id = f" and one called {self.id_column!r}" if self.id_column else ""
+        return f"a column called {image}{id}"
 
     def columns_of(self, header: Header) -> tuple[int | None, int | None]:
         images = tables.chosen_or("image_column", self.image_column, *_IMAGE_COLUMNS)
@@ -68,7 +69,7 @@ def from_manifest(
     if sheet.delimiter and sheet.rows:
         _give_types(sheet, columns_of(sheet.rows[0].header))
     failed |= {f"line {line}": reason for line, reason in sheet.failed.items()}
-    return _items(sheet.rows, columns_of, str(sheet.path.parent), UNNAMED[0], failed)
+    return _items(sheet.rows, columns_of, str(sheet.path.parent), "line ", failed)
 
 
 def from_frame(
@@ -85,7 +86,7 @@ def from_frame(
         Row(number, header, list(cells))
         for number, cells in enumerate(frame.itertuples(index=by_index, name=None))
     )
-    return _items(rows, lambda _: (image, id), "", UNNAMED[1], failed)
+    return _items(rows, lambda _: (image, id), "", "row ", failed)
 
 
 def has_ids(table: Any) -> bool:
@@ -116,7 +117,7 @@ def _items(
             if fault := tables.too_many_cells(row):
                 raise ArgumentError(fault)
             if isinstance(image, str | os.PathLike):
-                image = arguments.absolute(os.path.join(folder, os.fspath(image).strip()))  # noqa: PTH118
+                image = _file_of(folder, os.fspath(image).strip())
             given = (
                 image
                 if id_column is None
@@ -138,11 +139,21 @@ def _items(
             for column, (field, cell) in cells
             if field and column not in (image_column, id_column) and plain_value(cell) is not None
         }
-        yield Item(name, image, metadata)
+        # A table that says nothing of metadata leaves it alone.
+        has_metadata = len(row.header) > 1 + (id_column is not None)
+        yield Item(name, image, metadata if has_metadata else None)
+
+
+def _file_of(folder: str, name: str) -> str:
+    """A manifest from Windows has backslashes, which elsewhere could also be part of a name."""
+    path = arguments.absolute(os.path.join(folder, name))  # noqa: PTH118
+    if "\\" in name and not os.path.exists(path):
+        return _file_of(folder, name.replace("\\", "/"))
+    return path
 
 
 def _give_types(sheet: Sheet, untouched: tuple[int | None, ...]) -> None:
-    """A column holds numbers, or true and false, if all its cells that are not empty do."""
+    """A column holds true and false if all its cells do, and numbers if nearly all do."""
     header = sheet.rows[0].header
     if len(named := [name for name in header if name]) > len(set(named)):
         raise ArgumentError(f"the header of {sheet.path} has one name twice")
@@ -154,12 +165,16 @@ def _give_types(sheet: Sheet, untouched: tuple[int | None, ...]) -> None:
             cell: (n, cell.strip()) for cell, n in lines.items() if not tables.is_nothing(cell)
         }
         texts = [text for _, text in cells.values()]
-        values: Any = None
+        typed: dict[str, Any] = dict(zip(cells, texts, strict=True))
+        numbers = {cell: found for cell, found in cells.items() if tables.is_number(found[1])}
+        # Beside one code such as "007" or "A12", all are codes. "On request" is only a remark.
+        has_codes = any(_CODE.fullmatch(cells[cell][1]) for cell in cells.keys() - numbers)
+        has_codes |= any(len(text) > _MOST_DIGITS and text.isdigit() for text in texts)
+        numeric = sum(row.cells[column] in numbers for row in rows)
         if all(text.lower() in _TRUTHS for text in texts):
-            values = [_TRUTHS[text.lower()] for text in texts]
-        elif not any(len(text) > _MOST_DIGITS and text.isdigit() for text in texts):
-            values = sheet.numbers(list(cells.values()))
-        typed = dict(zip(cells, values or texts, strict=True))
+            typed = {cell: _TRUTHS[text.lower()] for cell, text in typed.items()}
+        elif not has_codes and 2 * numeric > sum(row.cells[column] in cells for row in rows):
+            typed |= zip(numbers, sheet.numbers(list(numbers.values())) or (), strict=False)
         for row in rows:
             row.cells[column] = typed.get(row.cells[column])
 

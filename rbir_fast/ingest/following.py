@@ -4,6 +4,7 @@ import functools
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from sqlite3 import Connection
 
 from rbir_fast.ingest.identity import File, is_same_picture
 from rbir_fast.ingest.jobs import stamp_of
@@ -98,20 +99,17 @@ def remove(collection: Collection, ids: Sequence[str], rows: Sequence[int] = ())
     return removed
 
 
-def restore(database: Database, number: int, id: str) -> None:
+def restore(connection: Connection, number: int, id: str) -> None:
     """Give the words that wait under a number to an image. Its own metadata wins."""
-    with database.write() as connection:
-        row = records.row_of(connection, id)
-        if number not in {
-            waiting.number for waiting in pictures.list_waiting(connection, [number])
-        }:
-            raise NotFoundError(f"nothing waits under the number {number}")
-        words = pictures.words_of(connection, [number, row])
-        given = [tag for tag in words[number].tags if tag[1] != tags.THE_FILE]
-        tags.give(connection, {row: words[number]._replace(tags=given, predictions=[])})
-        metadata = merge_metadata(words[number].metadata, words[row].metadata)
-        writing.set_metadata(connection, id, metadata or "{}")
-        pictures.forget(connection, [number])
+    row = records.row_of(connection, id)
+    if not pictures.list_waiting(connection, [number]):
+        raise NotFoundError(f"nothing waits under the number {number}")
+    words = pictures.words_of(connection, [number, row])
+    given = [(word, "" if by == tags.THE_FILE else by) for word, by in words[number].tags]
+    tags.give(connection, {row: words[number]._replace(tags=given, predictions=[])})
+    metadata = merge_metadata(words[number].metadata, words[row].metadata)
+    writing.set_metadata(connection, id, metadata or "{}")
+    pictures.forget(connection, [number])
 
 
 def _doubt_about(path: str) -> str:

@@ -1,11 +1,10 @@
 """Checking items, and telling which of them would change nothing."""
 
 import os
-import zlib
 from collections.abc import Sequence
 
 from rbir_fast.encoders.describer import Describer
-from rbir_fast.imaging.sidecars import SidecarFinder
+from rbir_fast.imaging.sidecars import SidecarFinder, mark_of
 from rbir_fast.ingest.analysis import Job
 from rbir_fast.model import arguments
 from rbir_fast.model.items import Item, Stamp
@@ -49,7 +48,7 @@ class Planner:
         path = arguments.absolute(image)
         sidecars, extras = self._sidecars.of(path), int(self._positions)
         if sidecars:
-            extras |= zlib.crc32(repr([stamp_of(sidecar) for sidecar in sidecars]).encode()) << 1
+            extras |= mark_of(sidecars) << 1
         stamp = stamp_of(path, extras)
         return Job(id, None, path, stamp, text, sidecars), stamp.size if stamp else 0
 

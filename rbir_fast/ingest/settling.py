@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from rbir_fast.imaging.files import is_same_file
 from rbir_fast.ingest.identity import File, Matching, is_same_picture, very_file
 from rbir_fast.ingest.jobs import stamp_of
+from rbir_fast.model import facts
 from rbir_fast.model.items import Entry
 from rbir_fast.store import pictures, records, writing
 from rbir_fast.store.database import Database
@@ -99,12 +100,19 @@ class Settler:
         other_names = _other_names(files, in_place)
         files = {path: file for path, file in files.items() if path not in other_names}
         elsewhere = self._elsewhere(one for one in known if not one.waits and one.path not in files)
+        # What `sync` has set aside may never have left its place.
+        staying = {
+            one.row
+            for one in known
+            if one.waits and one.stamp and one.path not in files
+            if (now := stamp_of(one.path)) and now[:4] == one.stamp[:4]
+        }
         with self._database.write() as connection:
             spare = pictures.known_by(connection, "path", list(other_names))
             pictures.set_aside(connection, [one.row for one in spare if not one.waits])
             known, former = _candidates(connection, files)
             matching = Matching(files, elsewhere, functools.partial(pictures.sketch_of, connection))
-            matching.run(known, former)
+            matching.run([one for one in known if one.row not in staying], former)
             settled = self._write(connection, matching, known)
             for path, name in other_names.items():
                 rows = [one.row for one in pictures.known_by(connection, "path", [name])]
@@ -133,6 +141,7 @@ class Settler:
                 same = one.digest == file.digest
                 inherited[ids[one.row]] = words if same else words._replace(predictions=[])
 
+        facts_of = _facts_of(connection, files, heirs, known)
         moved = [(one, file) for one, file in going if one.path != file.path]
         guessed = [one for one, file in moved if one.worded and very_file(one) != very_file(file)]
         pictures.remember_files(connection, guessed)
@@ -142,7 +151,11 @@ class Settler:
         writing.move(connection, moves)
 
         names = {path: [ids[one.row] for one in heirs.get(path, ())] or [path] for path in files}
-        entries = [files[path].entry._replace(id=id) for path in files for id in names[path]]
+        entries = [
+            file.entry._replace(id=id, facts=facts_of[path])
+            for path, file in files.items()
+            for id in names[path]
+        ]
         written = writing.put(connection, entries, [inherited], self._merging)
         pictures.end_waiting(connection, {row: written[ids[row]][0] for row in waiting})
         settled = {}
@@ -151,6 +164,22 @@ class Settler:
             outcome = "updated" if outcome == "unchanged" and row in moves else outcome
             settled[path] = Settled(outcome, [written[id][0] for id in own])
         return settled
+
+
+def _facts_of(
+    connection: Connection,
+    files: Mapping[str, File],
+    heirs: Mapping[str, Sequence[Known]],
+    known: Sequence[Known],
+) -> dict[str, str | None]:
+    """Return each file's facts, less those of a sidecar that another picture has left there."""
+    told = {path: file.entry.facts for path, file in files.items()}
+    others = [one for one in known if told.get(one.path)]
+    others = [one for one in others if all(h.row != one.row for h in heirs.get(one.path, ()))]
+    words = pictures.words_of(connection, [one.row for one in others])
+    for one in others:
+        told[one.path] = facts.disowned(told[one.path], words[one.row].facts)
+    return told
 
 
 def _is_kept(old: records.Stored, entry: Entry) -> bool:

@@ -122,7 +122,7 @@ def to_field(value: int | float | str | None) -> Field:
         return value.encode("utf-8", "backslashreplace").decode()
     if isinstance(value, int) and value.bit_length() > 63:
         return float(value) if value.bit_length() < 1024 else str(value).encode()
-    return value
+    return int(value) if isinstance(value, int) else float(value)  # Not an enum, say.
 
 
 def _joined(older: dict[str, Any], newer: dict[str, Any]) -> dict[str, Any]:

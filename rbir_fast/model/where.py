@@ -51,7 +51,9 @@ class Where:
         try:
             values = [json.loads(text) for text in texts]
         except (ValueError, RecursionError) as error:
-            raise ArgumentError(f"where is not valid JSON: {error}") from error
+            raise ArgumentError(
+                f'where must be JSON, such as {{"price": {{"lt": 5}}}}: {error}'
+            ) from error
         return cls(tuple(cls.of("where", value).clauses[0] for value in values))
 
     @property

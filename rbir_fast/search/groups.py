@@ -1,11 +1,11 @@
 """Groups of images, as `duplicates` and `clusters` return them."""
 
 from collections.abc import Iterable, Sequence
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from PIL import Image
 
-from rbir_fast.display.sheets import Tile, draw_sheet
+from rbir_fast.display.sheets import Tile, draw_sheet, short_name
 from rbir_fast.imaging.plots import encode_picture
 from rbir_fast.model.arguments import PathLike
 from rbir_fast.search.pictures import save_beside, stored_tiles
@@ -40,10 +40,10 @@ class Groups(list[list[str]]):
 
         def tile(ids: list[str], place: int) -> Tile:
             found = stored.get(ids[place], Tile(None))
-            note = f"{len(ids):,} images" * (place == 0)
+            note = "" if place else f"{len(ids):,} images"
             if isinstance(ids, Copies) and found.size:
                 note = f"{ids.kinds[place] if place else 'keep'}, {found.size[0]} x {found.size[1]}"
-            return found._replace(caption=f"{PurePath(ids[place]).name[-20:]}\n{note}")
+            return found._replace(caption=f"{short_name(ids[place], 20)}\n{note}")
 
         rows = [
             [tile(ids, place) for place in range(min(len(ids), _MEMBERS_DRAWN))] for ids in groups

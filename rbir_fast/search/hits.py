@@ -1,12 +1,13 @@
 """Search results as a list that can draw itself."""
 
+import textwrap
 from collections.abc import Iterable, Sequence
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any, NamedTuple, SupportsIndex, overload
 
 from PIL import Image
 
-from rbir_fast.display.sheets import Tile, draw_sheet
+from rbir_fast.display.sheets import Tile, draw_sheet, short_name
 from rbir_fast.imaging.plots import encode_picture
 from rbir_fast.model.arguments import PathLike
 from rbir_fast.model.hit import Hit
@@ -100,4 +101,5 @@ def _caption(rank: int, hit: Hit) -> str:
     shown = next(
         (f"{name} {value:.2f}" for name, value in measures.items() if value is not None), ""
     )
-    return f"{rank}. {PurePath(hit.id).name[-30:]}\n{shown}  {' '.join(hit.keywords)[:24]}"
+    words = textwrap.shorten(", ".join(hit.keywords), 24, placeholder="...")
+    return f"{rank}. {short_name(hit.id, 30)}\n{shown}  {words}"

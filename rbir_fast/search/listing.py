@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 
 from rbir_fast.kernels.arrays import F32
+from rbir_fast.model.errors import ArgumentError
 from rbir_fast.model.hit import tags_in
 from rbir_fast.model.metadata import shown_metadata
 from rbir_fast.model.request import Filters
 from rbir_fast.model.signature import STEP
-from rbir_fast.search.filters import select
+from rbir_fast.search import keywords
+from rbir_fast.search.filters import require_known, select
 from rbir_fast.search.frames import frame_of
 from rbir_fast.store import records
 from rbir_fast.store.collection import Collection
@@ -20,6 +22,15 @@ from rbir_fast.store.view import View
 def rows_passing(connection: Connection, view: View, filters: Filters) -> list[int]:
     rows: list[int] = view.table.rows[select(connection, view, filters)[0]].tolist()
     return rows
+
+
+def rows_to_remove(connection: Connection, view: View, filters: Filters) -> list[int]:
+    """Refuse the slips that would let every image pass."""
+    if filters.where and filters.where.passes_all and not filters.replace(where=None).narrows:
+        raise ArgumentError("an empty condition would remove every image: pass their ids")
+    for word, _ in () if filters.lenient else filters.exclude:
+        require_known("keyword", word, keywords.vocabulary(connection, view))
+    return rows_passing(connection, view, filters)
 
 
 def ids(collection: Collection, filters: Filters, after: str, limit: int) -> list[str]:

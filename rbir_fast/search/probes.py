@@ -64,12 +64,12 @@ class ByProbe(Ranking):
 
     def matches(self, table: Table, position: int, size: Size) -> list[Match]:
         own = table.regions_of(position)
-        return self._matches(table.vectors[own], table.geometry[own], size)
+        return self.matches_among(table.vectors[own], table.geometry[own], size)
 
     def box(self, table: Table, position: int, size: Size) -> Box | None:
         return _box_of(self.matches(table, position, size))
 
-    def _matches(self, vectors: I8, geometry: U16, size: Size) -> list[Match]:
+    def matches_among(self, vectors: I8, geometry: U16, size: Size) -> list[Match]:
         """Return the best region, and those nearly as good that join it: an object's pieces."""
         if not self.probe.region.any():
             return []
@@ -132,7 +132,9 @@ def score_words(describer: Describer, signature: Signature, words: Sequence[str]
         else:
             whole, fit = unit_rows(signature.embedding), 0  # type: ignore[assignment]
         fit += np.einsum("d,d", whole, probe.context) + probe.offset
-        matches = ByProbe(probe)._matches(signature.vectors, signature.geometry, signature.size)
+        matches = ByProbe(probe).matches_among(
+            signature.vectors, signature.geometry, signature.size
+        )
         tags.append(Tag(word, float(_scores(fit)), box=_box_of(matches)))
     return sorted(tags, key=lambda tag: -tag.score)
 

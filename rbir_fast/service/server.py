@@ -9,6 +9,7 @@ import os
 import signal
 import socket
 import threading
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -131,6 +132,7 @@ def run(
                 )
                 children[-1].start()
             multiprocessing.connection.wait([child.sentinel for child in children])
+            time.sleep(1)  # Or one that dies as it starts would be forked without a pause.
     finally:
         for child in (started := [child for child in children if child.pid]):
             child.terminate()

@@ -151,7 +151,7 @@ def _few(connection: Connection, source: tuple[Any, ...], spans: Sequence[Span])
     table, column, condition, parameter = source
     found = _ALL
     for low, high, with_low, with_high in spans[: _FEW + 1]:
-        bounds = {f">{'=' * with_low}": low, f"<{'=' * with_high}": high}
+        bounds = {">=" if with_low else ">": low, "<=" if with_high else "<": high}
         given = {sign: bound for sign, bound in bounds.items() if bound is not None}
         tests = "".join(f" AND {column} {sign} ?" for sign in given)
         query = f"SELECT row FROM {table} WHERE {condition}{tests} LIMIT {_FEW + 1}"

@@ -1,5 +1,6 @@
 """Every picture that an index remembers: those present, those that wait, and their former files."""
 
+import collections
 import json
 from collections.abc import Mapping, Sequence
 from sqlite3 import Connection
@@ -24,11 +25,12 @@ from rbir_fast.store.values import (
     unpack_stamp,
 )
 
-# Whether people have written anything about an image. An id of their own counts.
+# Whether people have written anything about an image. An id of their own counts, as does a sidecar.
 _WORDED = f"""(
     id IS NOT path OR coalesce(length(metadata), 0) > 2
     OR EXISTS (SELECT 1 FROM tags WHERE row = images.row AND person != '{THE_FILE}')
     OR EXISTS (SELECT 1 FROM rejections WHERE row = images.row)
+    OR coalesce(json_type(facts, '$.layers[1]'), 'null') != 'null'
 )"""
 _KNOWN = "row, id, path, stamp, digest, look"
 _OF_TABLE = {"images": f"{_KNOWN}, {_WORDED}, 0", "waiting": f"{_KNOWN}, worded, 1"}
@@ -52,7 +54,14 @@ class Known(NamedTuple):
         return self.id != self.path
 
 
-class Sketched(NamedTuple):
+_Leaving = collections.namedtuple(
+    "_Leaving", "row id path stamp digest inode look worded sketch palette"
+)
+
+
+class Remains(NamedTuple):
+    """What is kept of a picture's look, even while it waits."""
+
     sketch: U8
     palette: U8
 
@@ -109,11 +118,11 @@ def take_former_file(connection: Connection, file: Known) -> Words | None:
     return Words(*json.loads(found[0][0])) if found else None
 
 
-def sketch_of(connection: Connection, known: Known) -> Sketched:
+def sketch_of(connection: Connection, known: Known) -> Remains:
     table, column = ("waiting", "sketch") if known.waits else ("signatures", "outline")
     query = f"SELECT {column}, palette FROM {table} WHERE row = ?"
     outline, palette = connection.execute(query, (known.row,)).fetchone()
-    return Sketched(sketch_in(outline), np.frombuffer(palette, np.uint8))
+    return Remains(sketch_in(outline), np.frombuffer(palette, np.uint8))
 
 
 def set_aside(connection: Connection, rows: Sequence[int]) -> None:
@@ -132,12 +141,12 @@ def as_waiting(connection: Connection, rows: Sequence[int]) -> list[tuple[Any, .
             substr(outline, -{SKETCH_SIDE**2}), palette
         FROM images JOIN signatures USING (row) WHERE row IN ({{}})
     """
-    leaving = select_in(connection, query, rows)
-    digests = list({found[4] for found in leaving if not found[7]})
+    leaving = list(map(_Leaving._make, select_in(connection, query, rows)))
+    digests = list({one.digest for one in leaving if not one.worded})
     telling = {known.digest for known in known_by(connection, "digest", digests) if known.worded}
-    kept = [found for found in leaving if found[7] or found[4] in telling]
-    words = tags.words_of(connection, [found[0] for found in kept])
-    return [(*found, json.dumps(words[found[0]])) for found in kept]
+    kept = [one for one in leaving if one.worded or one.digest in telling]
+    words = tags.words_of(connection, [one.row for one in kept])
+    return [(*one, json.dumps(words[one.row])) for one in kept]
 
 
 def words_of(connection: Connection, rows: Sequence[int]) -> dict[int, Words]:
@@ -148,7 +157,7 @@ def words_of(connection: Connection, rows: Sequence[int]) -> dict[int, Words]:
 
 def waiting_under(connection: Connection, ids: Sequence[str], own: bool) -> list[tuple[str, int]]:
     """Return the ids and rows of what waits under these ids, oldest first."""
-    query = f"SELECT id, row FROM waiting WHERE id IN ({{}}) {'AND id IS NOT path' * own}"
+    query = f"SELECT id, row FROM waiting WHERE id IN ({{}}) {'AND id IS NOT path' if own else ''}"
     found = select_in(connection, query, _stored(ids))
     return sorted(((from_blob(id), row) for id, row in found), key=lambda pair: pair[1])
 
@@ -161,6 +170,12 @@ def list_waiting(connection: Connection, rows: Sequence[int] | None = None) -> l
         said = json.loads(words.metadata or "{}"), sorted({word for word, _ in words.tags})
         listed.append(Waiting(row, from_blob(id), path and from_blob(path), *said))
     return listed
+
+
+def back_already(connection: Connection) -> list[tuple[int, str]]:
+    """Return the numbers and ids of the pictures that wait although their very image is here."""
+    query = "SELECT waiting.row, id FROM waiting JOIN images USING (id, digest) WHERE worded"
+    return [(row, from_blob(id)) for row, id in connection.execute(query)]
 
 
 def count_waiting(connection: Connection) -> int:

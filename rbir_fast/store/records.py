@@ -1,5 +1,6 @@
 """Reading the rows of single images, inside a transaction that the caller holds."""
 
+import os
 from collections.abc import Iterator, Sequence
 from sqlite3 import Connection
 from typing import NamedTuple
@@ -41,7 +42,8 @@ def locate(connection: Connection, id: str) -> tuple[int, Size]:
     query = "SELECT row, width, height FROM images WHERE id = ?"
     found = connection.execute(query, (to_blob(id),)).fetchone()
     if found is None:
-        raise NotFoundError(f"no image has the id {id!r}")
+        hint = ": a file's id is its absolute path" if os.path.isfile(id) and id[0] != "/" else ""  # noqa: PTH113
+        raise NotFoundError(f"no image has the id {id!r}{hint}")
     return found[0], found[1:]
 
 

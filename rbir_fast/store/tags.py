@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rbir_fast.kernels.arrays import F32, I64
+from rbir_fast.model.facts import with_written
 from rbir_fast.store.values import distinct, insert, parse_rows, select_in, select_rows, to_blob
 
 THE_FILE = "(file)"  # The person to whom the keywords in a file or its sidecar are put down.
@@ -66,14 +67,12 @@ def follow_keywords(
     insert(connection, "tags", [(row, word, THE_FILE) for word in new - old])
 
 
-def note_keywords(connection: Connection, written: Mapping[str, set[str]]) -> None:
-    """Count what was written beside each path as read from it, so that it can be taken back."""
-    query = """
-        UPDATE images SET facts = json_set(coalesce(facts, '{"photo": {}}'), '$.keywords', json(?))
-        WHERE path = ?
-    """
-    values = [(json.dumps(sorted(words)), to_blob(path)) for path, words in written.items()]
-    connection.executemany(query, values)
+def note_keywords(connection: Connection, written: Mapping[str, tuple[set[str], int]]) -> None:
+    """Take, for each path, the keywords that were written beside it and its sidecars' mark."""
+    for path, (keywords, mark) in written.items():
+        found = connection.execute("SELECT facts, row FROM images WHERE path = ?", (to_blob(path),))
+        values = [(with_written(facts, keywords, mark), row) for facts, row in found]
+        connection.executemany("UPDATE images SET facts = ? WHERE row = ?", values)
 
 
 def tag(connection: Connection, given: Mapping[tuple[int, str], list[str]], replace: bool) -> int:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from sqlite3 import Connection
 from typing import Any
 
+from rbir_fast.model import facts
 from rbir_fast.model.items import Entry, Stamp
 from rbir_fast.model.metadata import leaves, merge_metadata, shown_metadata, without_facts
 from rbir_fast.model.signature import Signature
@@ -34,7 +35,8 @@ def outcome_of(entry: Entry, old: Stored | None, merging: bool = False) -> str:
     """Say whether an entry would count as "added", "replaced", "updated" or "unchanged"."""
     if old is None or old.digest is None or old.digest != entry.digest:
         return "added" if old is None else "replaced"
-    after = entry.path, metadata_after(entry.metadata, old.metadata, merging), entry.facts
+    told = facts.after(entry.facts, old.facts)
+    after = entry.path, metadata_after(entry.metadata, old.metadata, merging), told
     return "unchanged" if after == (old.path, old.metadata, old.facts) else "updated"
 
 
@@ -57,6 +59,8 @@ def put(
         if entry.unread_sidecar and old.digest == entry.digest:
             entry = entry._replace(facts=old.facts)
         words = next((some[entry.id] for some in inherited if entry.id in some), None)
+        known_facts = old.facts if old.row or not words else words.facts
+        entry = entry._replace(facts=facts.after(entry.facts, known_facts))
         outcome, row = outcome_of(entry, found.get(entry.id), merging), old.row
         if outcome in {"added", "replaced"}:
             row = last_row = last_row + 1
@@ -69,12 +73,11 @@ def put(
         values = row, to_blob(entry.id), *_place(entry.path, entry.stamp), *content
         if old.row:
             _rewrite(connection, old.row, values)
-            replaced += [old.row] * (row != old.row)
+            replaced += [old.row] if row != old.row else []
         else:
             rows["images"].append(values)
         rows["fields"] += _fields(row, metadata, entry.facts)
         rows["thumbnails"] += [(row, entry.thumbnail)] if entry.thumbnail else []
-        known_facts = old.facts if old.row or not words else words.facts
         keywords += [(row, known_facts, entry.facts)] if known_facts != entry.facts else []
         results[entry.id] = row, outcome
     columns = {"images": f"({_COLUMNS})", "signatures": f"(row, {signatures.PARTS})"}
@@ -110,11 +113,11 @@ def remove(connection: Connection, rows: Sequence[int]) -> int:
 
 def set_metadata(connection: Connection, id: str, metadata: str) -> None:
     row = records.row_of(connection, id)
-    (facts,) = connection.execute("SELECT facts FROM images WHERE row = ?", (row,)).fetchone()
-    metadata = without_facts(metadata, facts)
+    (told,) = connection.execute("SELECT facts FROM images WHERE row = ?", (row,)).fetchone()
+    metadata = without_facts(metadata, told)
     connection.execute("UPDATE images SET metadata = ? WHERE row = ?", (metadata, row))
     connection.execute("DELETE FROM fields WHERE row = ?", (row,))
-    insert(connection, "fields", _fields(row, metadata, facts))
+    insert(connection, "fields", _fields(row, metadata, told))
     tags.touch(connection, [row])
 
 
@@ -132,10 +135,10 @@ def _place(path: str | None, stamp: Stamp | None) -> tuple[Any, ...]:
     return path and to_blob(path), pack_stamp(stamp), (stamp and stamp.inode) or None
 
 
-def _fields(row: int, metadata: str | None, facts: str | None) -> list[tuple[Any, ...]]:
-    if not (metadata or facts):
+def _fields(row: int, metadata: str | None, told: str | None) -> list[tuple[Any, ...]]:
+    if not (metadata or told):
         return []
-    shown = shown_metadata(metadata, facts) if facts else json.loads(metadata or "")
+    shown = shown_metadata(metadata, told) if told else json.loads(metadata or "")
     return [(to_blob(name), value, row) for name, value in leaves(shown)]
 
 

@@ -28,7 +28,7 @@ FORMULA = re.compile(r"'*\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|'*[\t\r\n]")
 # How pandas, R, spreadsheets and databases write a cell that holds nothing.
 _NOTHING = frozenset(
     ["", "NaN", "nan", "NaT", "NULL", "null", "None", "NA", "N/A", "n/a", "#N/A", "<NA>", "\\N"]
-) | {"{}", "[]"}
+) | {"{}", "[]", "#DIV/0!", "#NAME?", "#NUM!", "#REF!", "#VALUE!"}
 _DELIMITERS = "\t;,|"
 _TITLE_LINES = 50
 # By the decimal mark. Thousands may be parted by the other mark, a space or an apostrophe.
@@ -148,6 +148,10 @@ def plain_name(name: str) -> str:
 def chosen_or(name: str, chosen: Any, *usual: str) -> Sequence[str]:
     """Return the pattern for a column that the caller names, or else the usual ones."""
     return usual if chosen is None else [re.escape(plain_name(arguments.text(name, chosen)))]
+
+
+def is_number(text: str) -> bool:
+    return any(pattern.fullmatch(text) for pattern in _NUMBERS.values())
 
 
 def is_nothing(cell: Any) -> bool:

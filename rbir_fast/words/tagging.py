@@ -103,7 +103,7 @@ def export_sidecars(database: Database, short_names: bool) -> SidecarReport:
             if not file.is_file():
                 raise ArgumentError("its picture is not there")
             report.written += sidecars.write_keywords(target, given, last_read)
-            written[path] = given
+            written[path] = given, sidecars.mark_of(sidecars.SidecarFinder().of(path))
         except RbirError as error:
             report.failed[target] = str(error)
     if written and database.writable:

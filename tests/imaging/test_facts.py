@@ -100,6 +100,36 @@ def test_what_a_person_gave_stands_and_an_edited_sidecar_is_noticed(read, empty,
     assert empty.add(photo).unchanged == 1
 
 
+def test_a_sidecar_that_is_left_behind_gives_nothing_to_the_next_picture(empty, photos):
+    first, second, *_ = sorted(photos.iterdir())
+    first.with_suffix(".xmp").write_text(PACKET)
+    empty.add(photos)
+    empty.tag({second: ["wedding"]})
+    assert empty.export_sidecars().written == 1
+    moved = first.rename(photos / "moved.jpg")
+    second.rename(first)
+    save(second)
+    for _ in range(2):  # The second time, the files are read again.
+        empty.add(photos)
+        tags = [empty.get(file).tags for file in (moved, first, second)]
+        assert tags == [["boat", "oslo"], ["wedding"], []]
+        assert empty.get(moved).metadata["photo"]["rating"] == 4
+        for file in (moved, first, second):
+            file.touch()
+
+
+def test_converting_keeps_a_position_and_what_was_untagged(empty, photo, tmp_path):
+    photo.with_suffix(".xmp").write_text(PACKET)
+    empty.add(photo, positions=True)
+    empty.untag(photo, "boat")
+    empty.convert(tmp_path / "new", "paper")
+    with rbir.Index(tmp_path / "new") as new:
+        assert (new.get(photo).tags, new.get(photo).metadata) == (
+            ["oslo"],
+            empty.get(photo).metadata,
+        )
+
+
 def test_a_tag_that_a_person_gave_outlives_the_same_keyword(read, empty, photo):
     read(photo)
     empty.tag({photo: ["boat"]})

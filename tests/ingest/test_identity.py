@@ -248,3 +248,35 @@ def test_a_plot_never_overwrites_a_photograph(target, album, empty, cli, tmp_pat
 @pytest.mark.parametrize("seed", range(3))
 def test_no_housekeeping_loses_or_misplaces_a_word(seed, tmp_path):
     assert housekeeping.run(300, seed, tmp_path)["tag"] > 10
+
+
+def test_what_sync_took_out_does_not_pass_to_a_later_copy(album, empty, tmp_path):
+    empty.sync([album / "2.jpg"])
+    empty.add(copy := shutil.copy(album / "1.jpg", tmp_path / "public.jpg"))
+    assert words(empty, copy) == NOTHING
+    empty.add(album)
+    assert words(empty, album / "1.jpg") == ONE
+
+
+def test_words_that_wait_rejoin_a_picture_that_is_merged_in(album, empty, tmp_path):
+    empty.sync([album / "2.jpg"])
+    with rbir.Index(tmp_path / "other", create=True) as other:
+        other.add(album, metadata={"theirs": 1})
+        empty.merge(other)
+    assert words(empty, album / "1.jpg") == (["one"], {"number": 1, "theirs": 1})
+    assert empty.waiting() == []
+    with pytest.raises(rbir.ArgumentError, match="both the source and the target"):
+        empty.merge(empty.path)
+
+
+@pytest.mark.parametrize("slip", [{"exclude": "onw"}, {"where": {}, "keywords": []}])
+def test_a_slip_in_a_filter_removes_nothing(album, empty, slip):
+    with pytest.raises(rbir.RbirError):
+        empty.remove(**slip)
+    assert len(empty) == 4
+
+
+def test_a_manifest_of_paths_alone_leaves_metadata_alone(album, empty):
+    (album / "list.csv").write_text("path\n..\\album\\1.jpg\n")
+    assert empty.sync(album / "list.csv").unchanged == 1
+    assert words(empty, album / "1.jpg") == ONE

@@ -188,3 +188,12 @@ def test_the_commands(cli, tmp_path, photos):
     assert cli("remove", database, "--where", either)[1] == "2 removed\n"
     assert cli("list", database)[1] == "c\n"
     assert "--manifest" in cli("index", database, photos, "--id-column", "sku")[2]
+
+
+def test_a_remark_among_numbers_leaves_the_others_numbers(empty, photos):
+    cells = zip(sorted(photos.iterdir()), ["5", "7.5", "on request", "#DIV/0!", "30"], strict=False)
+    rows = [f"{n},{file},{price},{n or 'A1'}" for n, (file, price) in enumerate(cells)]
+    (manifest := photos / "shop.csv").write_text("\n".join(["id,path,price,sku", *rows]))
+    empty.sync(manifest)
+    assert empty.ids(where={"price": {"lt": 20}}) == ["0", "1"]
+    assert empty.get("2").metadata == {"price": "on request", "sku": "2"}

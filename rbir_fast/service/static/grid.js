@@ -11,6 +11,7 @@ import { html, IconButton, lastPart } from "./ui.js";
 
 const STEP = 200; // Pixels of scrolling between one drawing and the next.
 const SCREENS_AHEAD = 2.5;
+const LEAST_MARKED = 0.1; // A text always has a best region, even where the thing is not.
 
 export function Grid({ results, state }) {
   const { items, done, loading, problem } = useStore(results);
@@ -78,7 +79,7 @@ export function Grid({ results, state }) {
 function Tile({ item, state, isCurrent, ...rest }) {
   const { id, box, size } = item;
   const picture = useThumbnail(item);
-  const marked = useStore(showMarks) && box && picture.url;
+  const marked = useStore(showMarks) && box && picture.url && !(state.text && item.score < LEAST_MARKED);
   const tabIndex = isCurrent ? 0 : -1;
   const open = (event) => {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
