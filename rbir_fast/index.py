@@ -506,7 +506,7 @@ class Index:
     def merge(self, other: "Index | PathLike", *, workers: int | None = None) -> int:
         """Copy in another index's images, words and models, and return how many images.
 
-        Where both have an id, it is as if the other's image were added under it.
+        Where both have an id, the other's image is added under it, and their metadata is merged.
         """
         with contextlib.nullcontext(other) if isinstance(other, Index) else Index(other) as opened:
             return transfer.merge(opened._adder, self._adder, worker_count(workers))

@@ -6,7 +6,7 @@ its words are the picture's: they stay when it is left behind, and pass to no ot
 """
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from rbir_fast.model.metadata import FACTS
@@ -37,10 +37,14 @@ def disowned(new: str | None, another: str | None) -> str | None:
     return dump(own, None, mark) if mark and mark == _layers(another)[2] else new
 
 
-def with_written(facts: str | None, keywords: Collection[str], mark: int) -> str | None:
-    """Count keywords that were written to the sidecar as read from it."""
-    own, beside, _ = _layers(facts)
-    return dump(own, (beside or {}) | {"keywords": sorted(keywords)}, mark)
+def with_written(facts: str | None, keywords: Collection[str], marks: Sequence[int]) -> str | None:
+    """Count keywords that were written to the sidecar as read from it.
+
+    `marks` are from before and after. If it had been edited too, it still has to be read.
+    """
+    own, beside, mark = _layers(facts)
+    written = (beside or {}) | {"keywords": sorted(keywords)}
+    return dump(own, written, marks[1] if marks[0] == mark else mark)
 
 
 def _layers(facts: str | None) -> tuple[Facts, Facts | None, int]:

@@ -67,11 +67,11 @@ def follow_keywords(
     insert(connection, "tags", [(row, word, THE_FILE) for word in new - old])
 
 
-def note_keywords(connection: Connection, written: Mapping[str, tuple[set[str], int]]) -> None:
-    """Take, for each path, the keywords that were written beside it and its sidecars' mark."""
-    for path, (keywords, mark) in written.items():
+def note_keywords(connection: Connection, written: Mapping[str, tuple[set[str], int, int]]) -> None:
+    """Take, for each path, the keywords that were written beside it and its sidecars' marks."""
+    for path, (keywords, *marks) in written.items():
         found = connection.execute("SELECT facts, row FROM images WHERE path = ?", (to_blob(path),))
-        values = [(with_written(facts, keywords, mark), row) for facts, row in found]
+        values = [(with_written(facts, keywords, marks), row) for facts, row in found]
         connection.executemany("UPDATE images SET facts = ? WHERE row = ?", values)
 
 

@@ -102,8 +102,9 @@ def export_sidecars(database: Database, short_names: bool) -> SidecarReport:
         try:
             if not file.is_file():
                 raise ArgumentError("its picture is not there")
+            before = sidecars.mark_of(found)
             report.written += sidecars.write_keywords(target, given, last_read)
-            written[path] = given, sidecars.mark_of(sidecars.SidecarFinder().of(path))
+            written[path] = given, before, sidecars.mark_of(sidecars.SidecarFinder().of(path))
         except RbirError as error:
             report.failed[target] = str(error)
     if written and database.writable:

@@ -135,7 +135,7 @@ def test_a_tag_that_a_person_gave_outlives_the_same_keyword(read, empty, photo):
     empty.tag({photo: ["boat"]})
     (sidecar := photo.with_suffix(".xmp")).write_text(PACKET)
     read(photo)
-    sidecar.unlink()
+    sidecar.write_text(xmp.EMPTY.decode())
     assert read(photo)[1] == ["boat"]
 
 

@@ -81,7 +81,6 @@ def make(folder, descriptor):
         index.annotate_all()
         held = contents(index) | {"more": people_and_rules(index)}
         folder.with_suffix(".json").write_text(json.dumps(held) + "\n")
-    (folder / "derived.lock").unlink(missing_ok=True)
 
 
 if __name__ == "__main__":

@@ -67,6 +67,7 @@ def test_stale_files_and_a_damaged_manifest_are_not_used(index, scenes, tmp_path
     index.optimise(workers=1)
     stale = shutil.copytree(index.path / "derived", tmp_path / "stale")
     index.remove(list(scenes)[30:])
+    index._collection.saver.finish()
     expected = ranking(index)
     shutil.rmtree(index.path / "derived")
     stale.rename(index.path / "derived")
@@ -148,7 +149,8 @@ def test_merging(index, scenes, photos, tmp_path, cli):
     assert cli("merge", tmp_path / "both", index.path, other.path)[1] == "73 merged\n"
     with rbir.Index(tmp_path / "both") as both:
         record = both.get("beach-0")
-        assert (record.tags, record.metadata) == (["ours", "theirs"], {"theirs": 1})
+        assert record.tags == ["ours", "theirs"]
+        assert record.metadata == {"kind": "beach", "number": 0, "theirs": 1}
         assert both.search(id="beach-0")[0].distance == 0
         assert both.preview("beach-6") == index.preview("beach-6")
         assert (len(both), both.add(photos).unchanged, both.check()) == (72, 12, [])
