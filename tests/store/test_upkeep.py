@@ -155,7 +155,7 @@ def test_merging(index, scenes, photos, tmp_path, cli):
         assert both.preview("beach-6") == index.preview("beach-6")
         assert (len(both), both.add(photos).unchanged, both.check()) == (72, 12, [])
     with rbir.Index(tmp_path / "paper", create=True, descriptor="paper") as paper:
-        with pytest.raises(rbir.ArgumentError, match="'fast', not 'paper'"):
+        with pytest.raises(rbir.ArgumentError, match="'fast' version 1, not 'paper'"):
             paper.merge(index)
         assert len(paper) == 0
 
