@@ -155,7 +155,8 @@ class ByRegions(Ranking):
         size = (_SHORTLIST_BASE + _SHORTLIST_PER_HIT * count) * (4 if self.unlike else 1)
         if self.partial:
             return shortlists.by_regions(view, vectors, allowed, size, way)
-        size *= len(keys) * (_SHORTLIST_WITHOUT_CONTEXT if keys.shape[1] == vectors.shape[1] else 1)
+        size *= 1 if self.unlike else len(keys)  # With both, no bound spares any candidate.
+        size *= _SHORTLIST_WITHOUT_CONTEXT if keys.shape[1] == vectors.shape[1] else 1
         alone = len(keys) == 1 and not self.unlike
         key = (
             keys[0] if alone else as_key(steered(keys, self.unlike[0] if self.unlike else keys[:0]))
