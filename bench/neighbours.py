@@ -24,11 +24,13 @@ from bench.timing import best_in_turn, print_table
 from rbir_fast.store import records
 
 K, QUERIES, WANTED_RECALL = 10, 1000, 0.99
-BREADTHS = (12, 16, 20, 24, 32, 40, 48, 64, 96, 128)
+BREADTHS = (12, 16, 24, 32, 48, 64, 96, 128)
+BUILD_BREADTH = 192  # As ours has. At its default of 40, Faiss does not reach the recall.
 
 
 def faiss_curve(name, vectors, metric):
     index = faiss.index_factory(vectors.shape[1], name, metric)
+    index.hnsw.efConstruction = BUILD_BREADTH
     index.train(vectors)
     index.add(vectors)
     faiss.omp_set_num_threads(1)
@@ -41,7 +43,8 @@ def faiss_curve(name, vectors, metric):
 
 
 def usearch_curve(vectors, metric):
-    index = USearch(ndim=vectors.shape[1], metric=metric, dtype="i8")
+    options = {"connectivity": 32, "expansion_add": BUILD_BREADTH}
+    index = USearch(ndim=vectors.shape[1], metric=metric, dtype="i8", **options)
     index.add(np.arange(len(vectors)), vectors)
 
     def at(breadth):

@@ -33,7 +33,7 @@ MADE = {  # Size, format, its options, and how many files.
 def decode(file):
     """Decode as little as gives the 1.5 x working size that indexing resamples from."""
     content = Path(file).read_bytes()
-    if simplejpeg.is_jpeg(content):
+    if content.startswith(b"\xff\xd8"):
         height, width, *_ = simplejpeg.decode_jpeg_header(content)
         least = np.multiply(working_size((width, height)), 1.5)
         scale = next((s for s in (8, 4, 2) if (np.divide((width, height), s) >= least).all()), 1)

@@ -46,7 +46,7 @@ def to_srgb(pixels: U8, info: Mapping[Any, Any]) -> U8:
     profile, coding = info.get("icc_profile"), info.get("nclx_profile") or {}
     if pixels.shape[2] == 3 and coding.get("transfer_characteristics") in {_PQ, _HLG}:
         return _from_hdr(pixels, coding["transfer_characteristics"], coding["color_primaries"])
-    if pixels.shape[2] == 3 and not profile:
+    if pixels.shape[2] == 3 and not (isinstance(profile, bytes) and _changes_rgb(profile)):
         return pixels
     image = as_image(pixels)
     transform = _transform(profile, image.mode) if isinstance(profile, bytes) else None
@@ -115,6 +115,15 @@ def _from_hdr(pixels: U8, transfer: int, primaries: int) -> U8:
 
 def _converted(image: Image.Image, mode: str) -> Image.Image:
     return image if image.mode == mode else image.convert(mode)
+
+
+@functools.lru_cache(maxsize=16)
+def _changes_rgb(profile: bytes) -> bool:
+    """Most profiles are sRGB under another name, and applying one costs a tenth of indexing."""
+    colours = (np.indices((16, 16, 16), np.uint8) * 17).reshape(3, 64, 64).transpose(1, 2, 0)
+    transform = _transform(profile, "RGB")
+    converted = transform.apply(as_image(colours)) if transform else colours
+    return bool(np.abs(np.asarray(converted, np.int16) - colours).max() > 1)
 
 
 @functools.lru_cache(maxsize=16)
