@@ -85,6 +85,7 @@ def churn(folder, paths, count=500):
             ]
             index.add({f"tail {number}": one for number, one in enumerate(signatures)})
             os.sync()  # Or the first checkpoint would wait for the copy to reach the disk.
+            index.describe(variants.variant([rbir.preview(paths[0])], 0))  # Loads the kernels.
             times = []
             for number, item in enumerate(variants.items(paths[:100], 0, count)):
                 times.append(seconds(lambda i=item: index.add({f"new {i.id}": i.image})))
