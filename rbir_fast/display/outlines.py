@@ -11,7 +11,7 @@ from rbir_fast.model.signature import Size
 
 Ring = list[tuple[float, float]]
 _SMOOTHED_SIDE = 768
-_TRACED_SIDE, _POINTS_PER_CORNER = 384, 4
+_TRACED_SIDE, _POINTS_PER_CORNER = 288, 3
 
 
 def enlarge(labels: U8, size: Size) -> U8:
@@ -39,8 +39,12 @@ def trace(labels: U8, count: int, size: Size) -> list[list[Ring]]:
     height, width = (side * _TRACED_SIDE // max(labels.shape) for side in labels.shape)
     fine, outlines = enlarge(labels, (width, height)), []
     for label in range(count):
-        borders: Any = contourpy.contour_generator(z=np.pad(fine == label, 1)).lines(0.5)
-        rings = [(_corners(border) - 0.5) * size / (width, height) for border in borders]
+        member = fine == label
+        left, top, right, bottom = Image.fromarray(member).getbbox() or (0, 0, 1, 1)
+        field = np.pad(member[top:bottom, left:right], 1)
+        borders: Any = contourpy.contour_generator(z=field).lines(0.5)
+        corner = np.array([left, top]) - 0.5
+        rings = [(_corners(border) + corner) * size / (width, height) for border in borders]
         outlines.append([[(x, y) for x, y in r.round(1).tolist()] for r in rings if len(r) > 2])
     return outlines
 
