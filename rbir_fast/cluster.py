@@ -127,5 +127,6 @@ def _group(hit: rbir.Hit, field: str) -> str:
         value = value.get(name) if isinstance(value, dict) else None
     values = [one for one in (value if isinstance(value, list) else [value]) if one is not None]
     # As in one index, the least of several values counts, and 1 is 1.0.
-    least = min(values, key=lambda one: (type(one) not in {int, float}, str(one)), default=None)
+    numbers = [one for one in values if type(one) in {int, float}]
+    least = min(numbers) if numbers else min(values, key=str, default=None)
     return f"id {hit.id}" if least is None else json.dumps(least).removesuffix(".0")

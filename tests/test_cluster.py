@@ -70,3 +70,12 @@ def test_a_killed_worker_loses_no_image(client, empty, scenes):
     assert cluster.add(empty, items(), client).added == len(empty) == 600
     assert victim not in client.run(os.getpid, on_error="ignore").values()
     assert empty.search(variant(pictures, 299))[0].id == "299"
+
+
+def test_shards_group_by_the_least_of_several_numbers(client, empty, scenes):
+    sizes = {"beach-0": [10, 9], "beach-6": 9.0, "night-5": 11}
+    empty.add(rbir.Item(id, scenes[id], {"size": size}) for id, size in sizes.items())
+    query = {"image": scenes["beach-0"], "group_by": "size"}
+    found = ranking(cluster.Shards([empty.path], client), **query)
+    assert [id for id, *_ in found] == ["beach-0", "night-5"]
+    assert found == ranking(empty, **query)
