@@ -41,7 +41,6 @@ from rbir_fast.model.signature import Signature
 from rbir_fast.model.threads import in_parallel, worker_count
 from rbir_fast.search import keywords, listing, pipeline, probes
 from rbir_fast.search.clusters import clusters
-from rbir_fast.search.copies import find_copies
 from rbir_fast.search.filters import select
 from rbir_fast.search.groups import Groups
 from rbir_fast.search.hits import Hits
@@ -301,6 +300,8 @@ class Index:
                 and 0.8 adds similar pictures.
             progress: Called with how many steps are done, and how many are known.
         """
+        from rbir_fast.search.copies import find_copies  # Other commands need not wait for it.
+
         checked = (
             Filters(**filters),
             arguments.number("likeness", likeness, 1),

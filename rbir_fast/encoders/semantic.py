@@ -73,8 +73,9 @@ class Semantic(BuiltIn):
 
     def _probe(self, text: str) -> Probe:
         constants, vector = load_constants(self.name), self.read(text)
+        length = len(siglip.tokens_of(text, self.model))
         centring, context_gain, region_gain, offset = (
-            float(np.interp(len(siglip.tokens_of(text, self.model)), _TOKENS, ends))
+            float(np.interp(length, _TOKENS, ends))
             for ends in (_CENTRING, _CONTEXT_GAIN, _REGION_GAIN, _OFFSET)
         )
         common = constants["mean_name"]

@@ -119,7 +119,7 @@ def _converted(image: Image.Image, mode: str) -> Image.Image:
 
 @functools.lru_cache(maxsize=16)
 def _changes_rgb(profile: bytes) -> bool:
-    """Most profiles are sRGB under another name, and applying one costs a tenth of indexing."""
+    """Most profiles are sRGB under another name, and are not worth applying."""
     colours = (np.indices((16, 16, 16), np.uint8) * 17).reshape(3, 64, 64).transpose(1, 2, 0)
     transform = _transform(profile, "RGB")
     converted = transform.apply(as_image(colours)) if transform else colours

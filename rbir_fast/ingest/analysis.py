@@ -13,7 +13,7 @@ from rbir_fast.imaging.facts import dump_facts
 from rbir_fast.imaging.files import digest_of, read_file
 from rbir_fast.imaging.plots import encode_picture
 from rbir_fast.imaging.scene import Picture, needed_size
-from rbir_fast.imaging.sidecars import mark_of, read_sidecar
+from rbir_fast.imaging.sidecars import read_sidecar
 from rbir_fast.model.errors import RbirError
 from rbir_fast.model.items import Entry, Stamp
 from rbir_fast.model.signature import Signature
@@ -30,6 +30,7 @@ class Job(NamedTuple):
     stamp: Stamp | None = None
     metadata: str | None = None
     sidecars: Sequence[str] = ()
+    sidecar_mark: int = 0
 
 
 class Analysed(NamedTuple):
@@ -117,7 +118,7 @@ class Analyser:
                 if self.thumbnails and not job.path:
                     thumbnail = encode_picture(frame.preview(THUMBNAIL_SIDE), "JPEG", quality=85)
             picture = seen or Picture.of(frame, input_size)
-        mark = mark_of(job.sidecars) if sidecars else 0
+        mark = job.sidecar_mark if sidecars else 0
         return picture, dump_facts(opened, sidecars, self.positions, mark), thumbnail
 
 

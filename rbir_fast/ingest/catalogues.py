@@ -153,7 +153,7 @@ def _file_of(folder: str, name: str) -> str:
 
 
 def _give_types(sheet: Sheet, untouched: tuple[int | None, ...]) -> None:
-    """A column holds true and false if all its cells do, and numbers if nearly all do."""
+    """A column holds true and false if all its cells do, and numbers if most do."""
     header = sheet.rows[0].header
     if len(named := [name for name in header if name]) > len(set(named)):
         raise ArgumentError(f"the header of {sheet.path} has one name twice")

@@ -46,11 +46,10 @@ class Planner:
             own, size = self._describer.own_copy(image)
             return Job(id, own, metadata=text), size
         path = arguments.absolute(image)
-        sidecars, extras = self._sidecars.of(path), int(self._positions)
-        if sidecars:
-            extras |= mark_of(sidecars) << 1
-        stamp = stamp_of(path, extras)
-        return Job(id, None, path, stamp, text, sidecars), stamp.size if stamp else 0
+        sidecars = self._sidecars.of(path)
+        mark = mark_of(sidecars) if sidecars else 0
+        stamp = stamp_of(path, mark << 1 | self._positions)
+        return Job(id, None, path, stamp, text, sidecars, mark), stamp.size if stamp else 0
 
     def unchanged(self, database: Database, jobs: Sequence[Job]) -> dict[str, int]:
         """Return the rows of those jobs, by id, whose files and metadata are stored just so.

@@ -53,9 +53,10 @@ class Hits(list[Hit]):
         hits, (folder, request, signatures) = self[:_MOST_DRAWN], self._origin
         images, ids = (request.image, request.id) if request else ((), ())
         stored = stored_tiles(folder, [*ids, *(hit.id for hit in hits)])
+        described: Sequence[Signature | None] = signatures or [None for _ in images]
         queries = [
             Tile(image, one.size, one.labels) if one else Tile(image)
-            for image, one in zip(images, [*signatures, *[None] * len(images)], strict=False)
+            for image, one in zip(images, described, strict=True)
             if not isinstance(image, Signature) and (one is None or one.size != (0, 0))
         ]
         queries += [stored[id] for id in ids if id in stored]

@@ -28,8 +28,10 @@ def rows_to_remove(connection: Connection, view: View, filters: Filters) -> list
     """Refuse the slips that would let every image pass."""
     if filters.where and filters.where.passes_all and not filters.replace(where=None).narrows:
         raise ArgumentError("an empty condition would remove every image: pass their ids")
-    for word, _ in () if filters.lenient else filters.exclude:
-        require_known("keyword", word, keywords.vocabulary(connection, view))
+    if filters.exclude and not filters.lenient:
+        known = keywords.vocabulary(connection, view)
+        for word, _ in filters.exclude:
+            require_known("keyword", word, known)
     return rows_passing(connection, view, filters)
 
 

@@ -9,9 +9,8 @@ from rbir_fast.store.view import View
 _KEYS_PER_GRAPH_STEP = 4  # Scanning this many keys takes as long as one distance in the graph.
 _STEPS_PER_BREADTH = 20  # About how many distances each place in the graph's beam costs.
 _PARTS_RANKED_IN_FULL = 8192
-_REGIONS_PER_PLACE = (
-    8  # An image can be near all the pieces of a part, and among the best for none.
-)
+# An image can be near all the pieces of a part, and among the best for none.
+_REGIONS_PER_PLACE = 8
 
 
 def by_key(view: View, key: I8, allowed: Bool, size: int, breadth: int, way: str) -> I64:
